@@ -20,7 +20,7 @@ typedef struct Request {
 /* Bytes each second. */
 typedef struct Ceilings {
     double copy;                                 /* on the GPU, read plus written */
-    double two_way;                              /* pinned, in plus out, with both directions busy */
+    double two_way;                              /* pinned, in plus out, in the step's proportion */
     double to_gpu[MEMORIES], from_gpu[MEMORIES]; /* by colphys_memory */
 } Ceilings;
 
@@ -146,8 +146,11 @@ static void measure(Bench *bench, colphys_memory memory)
         bench->ceilings.to_gpu[memory] = copy_rate(handle, COLPHYS_DEVICE, memory);
         bench->ceilings.from_gpu[memory] = copy_rate(handle, memory, COLPHYS_DEVICE);
     }
-    if (memory == COLPHYS_PINNED)
-        bench->ceilings.two_way = two_way_rate(handle);
+    if (memory == COLPHYS_PINNED) {
+        const colphys_report *last = colphys_last_run(handle);
+        double in = (double)last->bytes_to_gpu, out = (double)last->bytes_from_gpu;
+        bench->ceilings.two_way = two_way_rate(handle, in / fmax(in + out, 1));
+    }
 }
 
 /* Each input read once, and each result written once. */

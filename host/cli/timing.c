@@ -49,6 +49,8 @@ colphys_status time_steps(Arrays *arrays, double dt, double duration, Timing *ti
 typedef struct Copy {
     colphys *handle;
     colphys_memory to, from;
+    double share; /* of all the bytes */
+    size_t bytes;
     void *target, *source;
 } Copy;
 
@@ -56,36 +58,39 @@ typedef struct Copy {
 static double time_copies(Copy *copies, int count)
 {
     /* Far more than any cache holds, and enough to hide the cost of a call. */
-    size_t bytes = (size_t)(copies->to == copies->from ? 1024 : 128) << 20;
+    size_t bytes = (size_t)(copies->to == copies->from ? 1024 : 128 * count) << 20;
     for (Copy *c = copies; c < copies + count; c++) {
-        check(c->handle, colphys_allocate(c->handle, c->to, bytes, &c->target));
-        check(c->handle, colphys_allocate(c->handle, c->from, bytes, &c->source));
+        c->bytes = (size_t)fmax(c->share * (double)bytes / 4096, 1) * 4096;
+        check(c->handle, colphys_allocate(c->handle, c->to, c->bytes, &c->target));
+        check(c->handle, colphys_allocate(c->handle, c->from, c->bytes, &c->source));
         if (c->from != COLPHYS_DEVICE)
-            memset(c->source, 1, bytes);
+            memset(c->source, 1, c->bytes);
     }
     double best = INFINITY;
     for (int repeat = 0; repeat < 4; repeat++) {
         double start = read_clock(CLOCK_MONOTONIC);
 #pragma omp parallel for num_threads(count)
         for (int i = 0; i < count; i++)
-            check(copies[i].handle, colphys_copy(copies[i].handle, copies[i].target, copies[i].source, bytes));
+            check(copies[i].handle,
+                  colphys_copy(copies[i].handle, copies[i].target, copies[i].source, copies[i].bytes));
         best = fmin(best, read_clock(CLOCK_MONOTONIC) - start);
     }
     for (const Copy *c = copies; c < copies + count; c++) {
         check(c->handle, colphys_free(c->handle, c->target));
         check(c->handle, colphys_free(c->handle, c->source));
     }
-    return (double)bytes * count / best;
+    return (double)bytes / best;
 }
 
 double copy_rate(colphys *handle, colphys_memory to, colphys_memory from)
 {
-    return time_copies(&(Copy){handle, to, from}, 1);
+    return time_copies(&(Copy){handle, to, from, 1}, 1);
 }
 
-double two_way_rate(colphys *handle)
+double two_way_rate(colphys *handle, double share_in)
 {
-    Copy copies[] = {{.to = COLPHYS_DEVICE, .from = COLPHYS_PINNED}, {.to = COLPHYS_PINNED, .from = COLPHYS_DEVICE}};
+    Copy copies[] = {{.to = COLPHYS_DEVICE, .from = COLPHYS_PINNED, .share = share_in},
+                     {.to = COLPHYS_PINNED, .from = COLPHYS_DEVICE, .share = 1 - share_in}};
     for (Copy *c = copies; c < copies + 2; c++) {
         colphys_status created = colphys_create(&c->handle, "delta_eddington", 1, 1);
         check(c->handle, created);

@@ -18,7 +18,8 @@ colphys_status time_steps(Arrays *arrays, double dt, double duration, Timing *ti
 /* Bytes each second that colphys_copy moves, at best. */
 double copy_rate(colphys *handle, colphys_memory to, colphys_memory from);
 
-/* The same for pinned memory, summed over both directions of the link while both are busy. */
-double two_way_rate(colphys *handle);
+/* The same for pinned memory, for a copy to the GPU and one from it that start together. `share_in` of the bytes go to
+ * it. */
+double two_way_rate(colphys *handle, double share_in);
 
 #endif
