@@ -5,8 +5,9 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* A larger tile leaves the caches; a smaller one reads the caller's arrays in runs too short to prefetch. */
-enum { TILE_BYTES = 512 << 10, MOST_DEFAULT_STRIDE = 512, LINE_COLUMNS = 64 / sizeof(scalar) };
+/* A larger tile leaves the caches; a narrower one reads the caller's arrays in runs too short to prefetch. */
+enum { TILE_BYTES = 2 << 20, LEAST_WIDE_STRIDE = 64, MOST_DEFAULT_STRIDE = 512, LINE_COLUMNS = 64 / sizeof(scalar) };
+enum { LEAST_TILES_EACH = 8 };
 /* Columns that a thread checks or copies at a time, when it does nothing else. */
 enum { SWEEP_COLUMNS = 2048, SHARE_COLUMNS = 128 };
 enum { TRAPPED = FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO };
@@ -36,19 +37,23 @@ int cp_cpu_threads(const colphys *h)
     return cp_setting(h, OPTION_THREADS) ? (int)cp_setting(h, OPTION_THREADS) : omp_get_max_threads();
 }
 
+/* Tiles are whole cache lines of the caller's arrays; one that cannot be wide takes a single line, to spare the cache.
+ * Each thread gets several tiles, so that all finish together. */
+static int64_t default_stride(const colphys *h, int64_t column_bytes, int threads)
+{
+    int64_t most = cp_least(TILE_BYTES / column_bytes, MOST_DEFAULT_STRIDE) / LINE_COLUMNS * LINE_COLUMNS;
+    most = most >= LEAST_WIDE_STRIDE ? most : LINE_COLUMNS;
+    int64_t tiles = cp_round_up((h->columns + most - 1) / most, threads > 1 ? LEAST_TILES_EACH * (int64_t)threads : 1);
+    int64_t stride = (h->columns + tiles - 1) / tiles;
+    return stride > h->cpu->lanes ? cp_round_up(stride, LINE_COLUMNS) : h->cpu->lanes;
+}
+
 colphys_status cp_cpu_plan(colphys *h)
 {
     int lanes = h->cpu->lanes, threads = cp_cpu_threads(h);
     int64_t column_bytes = (h->tile_rows + 1) * (int64_t)sizeof(scalar);
     int64_t stride = cp_setting(h, OPTION_STRIDE);
-    if (!stride) {
-        /* Each thread gets an even number of tiles, made of whole cache lines of the caller's arrays. */
-        int64_t lines = cp_least(TILE_BYTES / column_bytes, MOST_DEFAULT_STRIDE) / LINE_COLUMNS;
-        int64_t most = (lines ? lines : 1) * LINE_COLUMNS;
-        int64_t tiles = cp_round_up((h->columns + most - 1) / most, threads > 1 ? 2 * (int64_t)threads : 1);
-        stride = (h->columns + tiles - 1) / tiles;
-        stride = stride > lanes ? cp_round_up(stride, LINE_COLUMNS) : lanes;
-    }
+    stride = stride ? stride : default_stride(h, column_bytes, threads);
     stride = cp_round_up(cp_least(stride, h->columns), lanes);
     threads = (int)cp_least(threads, (h->columns + stride - 1) / stride);
 

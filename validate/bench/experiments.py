@@ -45,8 +45,14 @@ class Bench:
     def sweep(self, component: str, *extra: str, program: Path | None = None, **flags: object) -> list[Row]:
         defaults = {"device": self.device, "memory": "none", "seconds": 0.1 if self.on_gpu else 0.5}
         words = [f"--{name}={value}" for name, value in (defaults | flags).items()]
-        output = run([str(program or self.program), "bench", component, "--json", *words, *extra])
+        binding = {"OMP_PROC_BIND": "true"} if "sweep" in flags else {}  # so that all cases meet the same cores
+        output = run([str(program or self.program), "bench", component, "--json", *words, *extra], **binding)
         return [json.loads(line) for line in output.splitlines()]
+
+    def compare(self, component: str, option: str, values: list[int], turns: int, **flags: Any) -> list[Row]:
+        """The values take turns, since a shared machine has slow spells. Returns the best turn of each."""
+        rows = self.sweep(component, sweep=f"{option}={','.join(map(str, values * turns))}", **flags)
+        return [max(rows[i :: len(values)], key=lambda row: row[RATE]) for i in range(len(values))]
 
     def one(self, component: str, *extra: str, **flags: Any) -> Row:
         return self.sweep(component, *extra, **flags)[0]
@@ -145,8 +151,11 @@ def stride(bench: Bench) -> Iterator[Row]:
         if not bench.on_gpu:
             scratch = bench.one(component, columns=64, levels=50, stride=64, threads=1, seconds=1e-3)["scratch_bytes"]
         for columns in (4**n for n in range(4, 11) if 4**n <= bench.max_columns):
-            values = ",".join(map(str, [0, *fixed_strides(bench, columns, scratch / 64)]))
-            default, *fixed = bench.sweep(component, columns=columns, levels=50, sweep=f"stride={values}", seconds=0.25)
+            values = [0, *fixed_strides(bench, columns, scratch / 64)]
+            turns = 1 if bench.on_gpu else 6 if columns <= 128**2 else 2
+            default, *fixed = bench.compare(
+                component, "stride", values, turns, columns=columns, levels=50, seconds=0.03
+            )
             yield {
                 "component": component,
                 "columns": columns,
@@ -205,7 +214,7 @@ def threads(bench: Bench) -> Iterator[Row]:
     cores = len(os.sched_getaffinity(0))
     counts = sorted({cores} | {2**n for n in range(cores.bit_length())})
     for component in ("radiation", "physics"):
-        results = bench.sweep(component, columns=2000 * cores, sweep="threads=" + ",".join(map(str, counts)))
+        results = bench.compare(component, "threads", counts, 3, columns=1000 * cores, seconds=0.2)
         for count, result in zip(counts, results, strict=True):
             efficiency = result[RATE] / (count * results[0][RATE])
             yield {"component": component, "threads": count, RATE: float(result[RATE]), "efficiency": efficiency}
