@@ -7,31 +7,20 @@
 
 #define STAGE_FUNCTIONS(name, target) STAGE_FUNCTIONS_OF(name, target)
 #define STAGE_FUNCTIONS_OF(name, target) cp_##name##_stages_##target
-#define AS_STAGE_FUNCTION(kernel, work) (StageFunction) kernel##_stage,
 
 #ifdef __CUDACC__
-#include "gridded_comp/cuda/launch.h"
-#define LINKAGE extern "C"
-
-template <class Column, class Options> Column column_of(void (*)(const Column *, const Options *, Step));
-template <class Column, class Options> Options options_of(void (*)(const Column *, const Options *, Step));
-
-#define AS_STAGE(kernel, work) \
-    static __global__ void __launch_bounds__(MAX_BLOCK, least_resident_blocks(work)) \
-        kernel##_stage(const __grid_constant__ decltype(column_of(kernel)) column, \
-                       const __grid_constant__ decltype(options_of(kernel)) options, Step step, \
-                       const __grid_constant__ Launch<checked_fields<decltype(column_of(kernel))>(work)> launch) \
-    { \
-        run_stage<kernel, work>(column, options, step, launch); \
-    }
+#include "gridded_comp/cuda/define_stages.h"
 #else
-#define LINKAGE
 #define AS_STAGE(kernel, work) \
     static void kernel##_stage(const void *restrict column, const void *restrict options, Step step, int items) \
     { \
-        for (step.item = 0; step.item < items; step.item++) \
+        for (step.item = 0; (work) != ESTIMATE && step.item < items; step.item++) \
             kernel(column, options, step); \
     }
+#define AS_STAGE_FUNCTION(kernel, work) kernel##_stage,
+#define DEFINE_STAGES(name, FIELDS, STAGES) \
+    STAGES(AS_STAGE) \
+    const StageFunction STAGE_FUNCTIONS(name, TARGET)[] = {STAGES(AS_STAGE_FUNCTION)}
 #endif
 
 #if defined(__x86_64__)
@@ -74,8 +63,6 @@ template <class Column, class Options> Options options_of(void (*)(const Column 
 
 /* `prefix` starts the names of the options. `setup` is NULL, or the address of a Setup. */
 #define DEFINE_SCHEME(name, prefix, FIELDS, OPTIONS, STAGES, setup) \
-    STAGES(AS_STAGE) \
-    LINKAGE const StageFunction STAGE_FUNCTIONS(name, TARGET)[] = {STAGES(AS_STAGE_FUNCTION)} DESCRIBE_SCHEME( \
-        name, prefix, FIELDS, OPTIONS, STAGES, setup)
+    DEFINE_STAGES(name, FIELDS, STAGES) DESCRIBE_SCHEME(name, prefix, FIELDS, OPTIONS, STAGES, setup)
 
 #endif

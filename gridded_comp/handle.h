@@ -129,7 +129,7 @@ struct colphys {
     bool configured; /* roles and extents agree with the options and bindings */
     bool planned;    /* so do the tables and the layout of tiles */
     bool aimed;      /* the views point at the arrays now bound */
-    int tile_rows;
+    int tile_rows, first_scratch_row;
     const CpuRunner *cpu;
     void *cpu_tiles;
     size_t cpu_tile_bytes;

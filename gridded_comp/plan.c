@@ -8,11 +8,9 @@ enum { FEWEST_COLUMNS_FOR_GPU = 512 };
 
 int cp_stage_items(const colphys *h, const Part *part, int stage)
 {
-    const int items[] = {[PER_COLUMN] = 1,
-                         [PER_LAYER] = h->levels,
-                         [PER_CELL] = h->levels,
-                         [PER_INTERFACE] = h->levels + 1,
-                         [PER_CHUNK] = part->chunks};
+    const int items[] = {
+        [PER_COLUMN] = 1,           [PER_LAYER] = h->levels, [PER_CELL] = h->levels, [PER_INTERFACE] = h->levels + 1,
+        [PER_CHUNK] = part->chunks, [ESTIMATE] = 1};
     return items[part->scheme->stages[stage]];
 }
 
@@ -86,6 +84,14 @@ static void describe_field(const colphys *h, Field *field)
     field->most_sound = (scalar)field->sound.high;
 }
 
+static bool has_chunks(const Scheme *scheme)
+{
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        if (scheme->stages[stage] == PER_CHUNK)
+            return true;
+    return false;
+}
+
 /* Fields come first in a tile. The schemes' scratch follows, each scheme's over the others'. */
 static void lay_out_tile(colphys *h)
 {
@@ -95,17 +101,21 @@ static void lay_out_tile(colphys *h)
         field->first_row = rows;
         rows += field->role == SCRATCH ? 0 : field->rows;
     }
-    h->tile_rows = rows;
+    h->tile_rows = h->first_scratch_row = rows;
     for (Part *part = h->parts; part < h->parts + h->part_count; part++) {
-        int end = rows;
+        int end = rows, count = 0, longest = 0;
         part->slots = h->report.on_gpu && cp_setting(h, OPTION_SPLIT_SPECTRUM) && part->chunks ? part->chunks : 1;
         for (int i = 0; i < part->scheme->field_count; i++) {
             if (part->fields[i]->role == SCRATCH) {
                 part->fields[i]->rows *= part->fields[i]->spec.per_slot ? part->slots : 1;
                 part->fields[i]->first_row = end;
                 end += part->fields[i]->rows;
+                count++;
+                longest = part->fields[i]->rows > longest ? part->fields[i]->rows : longest;
             }
         }
+        if (h->report.on_gpu && !has_chunks(part->scheme))
+            end = rows + count * longest; /* they are woven; see cuda/define_stages.h */
         h->tile_rows = end > h->tile_rows ? end : h->tile_rows;
     }
 }

@@ -64,13 +64,16 @@ typedef struct {
 } TunableSpec;
 
 /* The independent work of a stage. PER_CELL is PER_LAYER for a scheme's only stage, if that has no state, and is safe
- * for any input because it looks nothing up. Its input is checked as it goes, in one pass over memory. */
-typedef enum { PER_COLUMN, PER_LAYER, PER_CELL, PER_INTERFACE, PER_CHUNK } Work;
+ * for any input because it looks nothing up. Its input is checked as it goes, in one pass over memory.
+ * An ESTIMATE returns how much work a column will be in the next stage, so that a GPU can put like columns in a warp.
+ * It comes first in its scheme, and leaves nothing for the other stages: a CPU skips it. */
+typedef enum { PER_COLUMN, PER_LAYER, PER_CELL, PER_INTERFACE, PER_CHUNK, ESTIMATE } Work;
 
 /* The kernels are compiled once for each of these. */
 typedef enum { ONE_LANE, BASELINE, AVX2, AVX512, CUDA, TARGET_COUNT } Target;
 
-/* On the CPU, a function that runs `items` items of a stage for one group of lanes. On the GPU, a __global__ one. */
+/* On the CPU, a function that runs `items` items of a stage for one group of lanes.
+ * On the GPU, a __global__ one; each stage has two, the second for swept options. */
 typedef void (*StageFunction)(const void *column, const void *options, Step step, int items);
 
 typedef struct Part Part;

@@ -126,7 +126,7 @@ KERNEL real logarithm(real x)
 KERNEL real cube_root(real x)
 {
     real root = power(x, K(1.0 / 3));
-    return choose(x > 0, fused(K(1.0 / 3), x / square(root) - root, root), 0); /* one Newton step */
+    return choose(x > 0, fused(K(1.0 / 3), ratio(x, square(root)) - root, root), 0); /* one Newton step */
 }
 
 KERNEL real hyperbolic_tangent(real x)

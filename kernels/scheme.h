@@ -14,7 +14,7 @@ typedef struct {
 } Step;
 
 #define AS_PROFILE(name, ...) Profile name;
-#define AS_TUNABLE(name, ...) Tunable name;
+#define AS_TUNABLE(name, ...) real name;
 #define NO_OPTIONS(X)
 
 /* The range of a field that lies between 0 and 1, with room for a host's rounding. */
@@ -27,7 +27,7 @@ typedef struct {
     } Scheme##Column; \
     typedef struct { \
         OPTIONS(AS_TUNABLE) \
-        Tunable end_of_options; \
+        real end_of_options; \
     } Scheme##Options
 
 #endif

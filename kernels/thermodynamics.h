@@ -71,7 +71,7 @@ KERNEL Saturation saturation_humidity(real temperature, real pressure, Saturatio
 {
     real celsius = maximum(temperature, 100) - FREEZING_POINT; /* numerical floor, clear of the formula's pole */
     real to_liquid_pole = celsius + K(243.04), to_ice_pole = celsius + K(273.86);
-    real inverse = 1 / (to_liquid_pole * to_ice_pole);
+    real inverse = reciprocal(to_liquid_pole * to_ice_pole);
     real liquid_rate = K(17.625) * to_ice_pole * inverse, ice_rate = K(22.587) * to_liquid_pole * inverse;
     real vapour_pressure = K(610.94) * exponential(celsius * interpolate(liquid_rate, ice_rate, ice.value));
     real log_slope =
@@ -79,7 +79,7 @@ KERNEL Saturation saturation_humidity(real temperature, real pressure, Saturatio
         ice.slope * celsius * (ice_rate - liquid_rate);
 
     real partial = minimum(vapour_pressure, pressure);
-    real per_pressure = 1 / fused(VAPOUR_MASS_RATIO - 1, partial, pressure);
+    real per_pressure = reciprocal(fused(VAPOUR_MASS_RATIO - 1, partial, pressure));
     real humidity = VAPOUR_MASS_RATIO * partial * per_pressure;
     Saturation s = {humidity, choose(vapour_pressure < pressure, humidity * pressure * per_pressure * log_slope, 0)};
     return s;

@@ -4,6 +4,10 @@
 
 #include "gridded_comp/define_scheme.h"
 
-#define STAGES(X) X(convection_plumes, PER_COLUMN) X(convection_feedback, PER_COLUMN) X(convection_tracers, PER_COLUMN)
+#define STAGES(X) \
+    X(convection_depth, ESTIMATE) \
+    X(convection_plumes, PER_COLUMN) \
+    X(convection_feedback, PER_COLUMN) \
+    X(convection_tracers, PER_COLUMN)
 
 DEFINE_SCHEME(convection, "convection", CONVECTION_FIELDS, CONVECTION_OPTIONS, STAGES, NULL);

@@ -37,7 +37,9 @@ static colphys_status open_gpu(colphys *h, int device)
     gpu->note(gpu->routes && gpu->listed && gpu->places ? cudaSuccess : cudaErrorMemoryAllocation);
     gpu->note(cudaStreamCreateWithFlags(&gpu->upload, cudaStreamNonBlocking));
     gpu->note(cudaStreamCreateWithFlags(&gpu->download, cudaStreamNonBlocking));
-    gpu->note(cudaEventCreateWithFlags(&gpu->computed, cudaEventDisableTiming));
+    for (cudaStream_t &stream : gpu->side_streams)
+        gpu->note(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    gpu->note(cudaEventCreateWithFlags(&gpu->milestone, cudaEventDisableTiming));
     for (int slot = 0; slot < BOUNCE_SLOTS; slot++) {
         gpu->note(cudaEventCreateWithFlags(&gpu->sent[slot], cudaEventDisableTiming));
         gpu->note(cudaEventCreateWithFlags(&gpu->arrived[slot], cudaEventDisableTiming));
@@ -165,7 +167,7 @@ void cp_gpu_destroy(colphys *h)
     if (!gpu)
         return;
     cp_gpu_forget(h, nullptr);
-    for (const Buffer &buffer : {gpu->tile, gpu->mirrors, gpu->verdict})
+    for (const Buffer &buffer : {gpu->tiles, gpu->mirrors, gpu->verdict})
         release(buffer.data, COLPHYS_DEVICE);
     for (const Buffer &buffer : gpu->tables)
         release(buffer.data, COLPHYS_DEVICE);
@@ -174,12 +176,15 @@ void cp_gpu_destroy(colphys *h)
     for (cudaStream_t stream : {gpu->upload, gpu->download})
         if (stream)
             cudaStreamDestroy(stream);
+    for (cudaStream_t stream : gpu->side_streams)
+        if (stream)
+            cudaStreamDestroy(stream);
     for (int slot = 0; slot < BOUNCE_SLOTS; slot++)
         for (cudaEvent_t event : {gpu->sent[slot], gpu->arrived[slot]})
             if (event)
                 cudaEventDestroy(event);
-    if (gpu->computed)
-        cudaEventDestroy(gpu->computed);
+    if (gpu->milestone)
+        cudaEventDestroy(gpu->milestone);
     free(gpu->routes);
     free(gpu->listed);
     free(gpu->places);

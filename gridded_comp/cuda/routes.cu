@@ -3,12 +3,11 @@
 
 #include <stdlib.h>
 
-/* With host arrays, this many tiles hide all but the first upload and the last download. */
-enum { PIPELINE_TILES = 16 };
-/* The threads that radiation's solvers keep on one multiprocessor. They take at least 4 for each column. */
-enum { RESIDENT_THREADS = 512, LEAST_SLOTS = 4 };
+/* With host arrays, many tiles hide all but the first upload and the last download, but each copy has a fixed cost.
+ * Only two compute at once, so that the first is done early. */
+enum { PIPELINE_TILES = 32, LEAST_PIPELINE_STRIDE = 16384, PIPELINE_WORKSPACES = 2 };
 /* A larger tile gains nothing. */
-static const size_t MOST_TILE_BYTES = (size_t)20 << 30;
+static const int64_t MOST_TILE_BYTES = (int64_t)5 << 30;
 
 colphys_status cp_gpu_plan(colphys *h)
 {
@@ -29,12 +28,11 @@ colphys_status cp_gpu_plan(colphys *h)
     cp_grow(gpu, &gpu->verdict, (h->field_count + 1) * sizeof(Refusal), COLPHYS_DEVICE);
     cp_grow(gpu, &gpu->host_verdict, gpu->verdict.bytes, COLPHYS_PINNED);
 
-    gpu->note(cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, gpu->device));
     size_t available = 0, total = 0;
     gpu->note(cudaMemGetInfo(&available, &total));
     gpu->budget = (size_t)cp_setting(h, OPTION_GPU_MEMORY) << 20;
     if (!gpu->budget)
-        gpu->budget = (available + gpu->tile.bytes + gpu->mirrors.bytes) / 2;
+        gpu->budget = (available + gpu->tiles.bytes + gpu->mirrors.bytes) / 2;
     gpu->routed = gpu->verdict_is_blank = false;
     return cp_cuda_status(h, gpu->error);
 }
@@ -77,48 +75,53 @@ static Transfer transfer_of(const colphys *h, const Field *field, const Route *r
     return Transfer::BOUNCED;
 }
 
-static size_t mirror_bytes(const Field *field, const Route *route, int64_t columns)
+static size_t copy_bytes(const Field *field, const Route *route, int64_t columns)
 {
-    if (route->transfer == Transfer::NONE)
-        return 0;
     return field->rows * (route->transfer == Transfer::REPEATED ? 1 : columns) *
            (is_copied_as_it_is(route->transfer) ? ELEMENT_BYTES(&field->view) : sizeof(scalar));
 }
 
-static int mirror_copies(const Field *field, const Route *route)
+/* While later tiles still wait for their check, pinned state and the handle's own already change. */
+static bool needs_old_copy(const colphys *h, const Field *field, const Route *route)
 {
-    return field->reads && field->writes && is_copied_as_it_is(route->transfer) ? 2 : 1;
+    bool is_own = field->kept && field->view.data == field->kept && route->transfer == Transfer::NONE;
+    return field->reads && field->writes && (is_copied_as_it_is(route->transfer) || (is_own && h->gpu->uses_link));
 }
 
-/* Blocks run in waves, and a last wave that is part empty takes nearly as long as a full one. */
-static int64_t default_stride(const colphys *h, int64_t most, bool uses_link)
+static int device_copies(const colphys *h, const Field *field, const Route *route)
 {
-    int slots = LEAST_SLOTS;
-    for (const Part *part = h->parts; part < h->parts + h->part_count; part++)
-        slots = max(slots, part->slots);
-    int64_t wave = cp_round_up(h->gpu->multiprocessors * RESIDENT_THREADS / slots, WARP);
-    if (uses_link)
-        most = cp_least(most, max(h->columns / PIPELINE_TILES, wave));
-    return most >= h->columns || most < wave ? most : most / wave * wave;
+    return (route->transfer != Transfer::NONE) + needs_old_copy(h, field, route);
+}
+
+static int64_t default_stride(const colphys *h, int64_t tile_bytes)
+{
+    int64_t most = MOST_TILE_BYTES / tile_bytes + 1;
+    if (h->gpu->uses_link)
+        return cp_least(most, cp_round_up((h->columns - 1) / PIPELINE_TILES + 1, LEAST_PIPELINE_STRIDE));
+    int64_t tiles = h->columns > most ? cp_round_up((h->columns + most - 1) / most, MOST_WORKSPACES) : 1;
+    return (h->columns + tiles - 1) / tiles;
 }
 
 static void choose_sizes(colphys *h)
 {
     GpuRunner *gpu = h->gpu;
-    int64_t tile_bytes = (h->tile_rows + 1) * sizeof(scalar), link_bytes = 0, most_rows = 1;
+    gpu->uses_link = list_fields(h, is_mirrored) > 0;
+    int64_t tile_bytes = (h->tile_rows + SORTING_ROWS) * sizeof(scalar), link_bytes = 0;
+    int64_t most_rows = max(h->tile_rows - h->first_scratch_row, 1), budget = (int64_t)gpu->budget;
     for (const Field *field = h->fields; field < h->fields + h->field_count; field++) {
         const Route *route = route_of(h, field);
-        link_bytes += field->repeats ? 0 : mirror_bytes(field, route, 1) * mirror_copies(field, route);
+        link_bytes += field->repeats ? 0 : copy_bytes(field, route, 1) * device_copies(h, field, route);
         most_rows = field->rows > most_rows ? field->rows : most_rows;
     }
-    /* A Profile counts its elements in 32 bits. */
-    int64_t most = cp_least((int64_t)gpu->budget / (tile_bytes + link_bytes) + 1, INT32_MAX / most_rows - WARP);
-    int64_t stride = cp_setting(h, OPTION_STRIDE)
-                         ? cp_least(cp_setting(h, OPTION_STRIDE), most)
-                         : default_stride(h, cp_least(most, MOST_TILE_BYTES / tile_bytes + 1), link_bytes > 0);
-    gpu->stride = stride = cp_round_up(cp_least(stride, h->columns), WARP);
-    int64_t tiles = link_bytes ? ((int64_t)gpu->budget - stride * tile_bytes) / (stride * link_bytes) : h->columns;
-    gpu->batch = cp_least(max(tiles, (int64_t)1) * stride, cp_round_up(h->columns, WARP));
+    int64_t stride = cp_setting(h, OPTION_STRIDE) ? cp_setting(h, OPTION_STRIDE) : default_stride(h, tile_bytes);
+    stride = cp_least(cp_least(stride, h->columns), INT32_MAX / most_rows - WARP); /* a Profile counts in 32 bits */
+    int64_t workspaces = gpu->uses_link ? (int)PIPELINE_WORKSPACES : MOST_WORKSPACES;
+    if (stride < h->columns || stride * (tile_bytes + link_bytes) > budget)
+        stride = cp_least(stride, budget / (workspaces * (tile_bytes + link_bytes)) + 1);
+    gpu->stride = stride = cp_round_up(stride, WARP);
+    gpu->workspaces = (int)cp_least(workspaces, (h->columns + stride - 1) / stride);
+    int64_t tiles = link_bytes ? (budget - gpu->workspaces * stride * tile_bytes) / (stride * link_bytes) : h->columns;
+    gpu->batch = cp_least(max(tiles, (int64_t)gpu->workspaces) * stride, cp_round_up(h->columns, WARP));
 }
 
 static colphys_view mirror_view(const GpuRunner *gpu, const Field *field, Transfer transfer, char *data)
@@ -157,14 +160,15 @@ static void place_buffers(colphys *h)
     gpu->outbound_rows = gpu->inbound_rows = 0;
     for (Field *field = h->fields; field < h->fields + h->field_count; field++) {
         const Route *route = route_of(h, field);
-        bytes += cp_round_up(mirror_bytes(field, route, gpu->batch), 256) * mirror_copies(field, route);
+        bytes += cp_round_up(copy_bytes(field, route, gpu->batch), 256) * device_copies(h, field, route);
         gpu->outbound_rows += route->transfer == Transfer::BOUNCED && field->reads ? field->rows : 0;
         gpu->inbound_rows += route->transfer == Transfer::BOUNCED && field->writes ? field->rows : 0;
         field->on_gpu = false;
     }
     size_t row_bytes = gpu->stride * sizeof(scalar);
     size_t slots = cp_least(BOUNCE_SLOTS, (h->columns + gpu->stride - 1) / gpu->stride);
-    cp_grow(gpu, &gpu->tile, h->tile_rows * row_bytes, COLPHYS_DEVICE);
+    h->report.scratch_bytes = gpu->workspaces * workspace_size(h) * (int64_t)sizeof(scalar);
+    cp_grow(gpu, &gpu->tiles, h->report.scratch_bytes, COLPHYS_DEVICE);
     cp_grow(gpu, &gpu->mirrors, bytes, COLPHYS_DEVICE);
     cp_grow(gpu, &gpu->outbound, slots * gpu->outbound_rows * row_bytes, COLPHYS_PINNED);
     cp_grow(gpu, &gpu->inbound, slots * gpu->inbound_rows * row_bytes, COLPHYS_PINNED);
@@ -172,13 +176,13 @@ static void place_buffers(colphys *h)
     char *next = gpu->mirrors.data;
     for (const Field *field = h->fields; field < h->fields + h->field_count; field++) {
         Route *route = route_of(h, field);
+        size_t one_copy = cp_round_up(copy_bytes(field, route, gpu->batch), 256);
         route->view = mirror_view(gpu, field, route->transfer, next);
-        size_t one_copy = cp_round_up(mirror_bytes(field, route, gpu->batch), 256);
-        route->spare = one_copy * (mirror_copies(field, route) - 1);
-        next += one_copy + route->spare;
+        next += one_copy * device_copies(h, field, route);
+        route->old = needs_old_copy(h, field, route) ? mirror_view(gpu, field, route->transfer, next - one_copy)
+                                                     : colphys_view{};
     }
     h->report.stride = gpu->stride;
-    h->report.scratch_bytes = h->tile_rows * row_bytes;
 }
 
 colphys_status cp_route(colphys *h, bool advance)

@@ -3,72 +3,51 @@
 
 enum { DEFAULT_BLOCK = 128 };
 
-static Profile profile_of(const colphys *h, const Field *field, Span span, int64_t origin)
+/* The first workspace uses the caller's stream. */
+static cudaStream_t stream_of(const colphys *h, int workspace)
 {
-    const Route *route = route_of(h, field);
-    if (!field->in_use)
-        return {};
-    if (!field->view.data || route->staged)
-        return tile_profile(h, field);
-    int64_t pitch = 0;
-    has_even_rows(field, route->view, &pitch);
-    return {(scalar *)route->view.data + span.first - (route->transfer == Transfer::NONE ? 0 : origin), (int)pitch};
+    return workspace ? h->gpu->side_streams[workspace - 1] : (cudaStream_t)h->stream;
 }
 
-static void launch_part(colphys *h, int index, Step step, Span span, int64_t origin)
+static Tile tile_in(const colphys *h, int workspace, Span span, int64_t origin)
 {
-    GpuRunner *gpu = h->gpu;
-    const Part *part = &h->parts[index];
-    const Scheme *scheme = part->scheme;
-    Profile column[MAX_SCHEME_FIELDS];
-    Tunable options[MAX_SCHEME_TUNABLES + 1] = {};
-    Launch<MAX_SCHEME_FIELDS> launch = {span.first, (int)span.count, 0, gpu->refusal()};
-    for (int i = 0; i < scheme->field_count; i++) {
-        const Field *field = part->fields[i];
-        column[i] = profile_of(h, field, span, origin);
-        launch.limits[i] = cp_stage_can_check(h, field) ? Limits{field->least, field->most, (int)(field - h->fields)}
-                                                        : Limits{0, 0, -1};
-    }
-    for (int i = 0; i < scheme->tunable_count; i++)
-        options[i] = {profile_of(h, part->tunables[i]->sweep, span, origin).first_column,
-                      (scalar)part->tunables[i]->number};
-    step.tables = gpu->tables[index].data;
-    step.slots = part->slots;
-
-    int block = h->report.threads;
-    for (int stage = 0; stage < scheme->stage_count; stage++) {
-        launch.items = cp_stage_items(h, part, stage);
-        bool split = cp_setting(h, OPTION_SPLIT_SPECTRUM) || scheme->stages[stage] == PER_CELL;
-        dim3 grid((span.count + block - 1) / block, split ? launch.items : 1);
-        void *arguments[] = {column, options, &step, &launch};
-        gpu->note(cudaLaunchKernel((const void *)scheme->functions[CUDA][stage], grid, block, arguments, 0,
-                                   (cudaStream_t)h->stream));
-    }
+    return {span, origin, (scalar *)h->gpu->tiles.data + workspace * workspace_size(h), stream_of(h, workspace)};
 }
 
-static void stage_repeating_fields(colphys *h, bool all)
+static void stage_repeating_fields(colphys *h)
 {
-    int count = list_fields(h, [=](const Field &field, const Route &) {
-        return field.repeats && (all || !field.on_gpu || !(field.view.flags & COLPHYS_UNCHANGING));
+    int count = list_fields(h, [](const Field &field, const Route &) {
+        return field.repeats && (!field.on_gpu || !(field.view.flags & COLPHYS_UNCHANGING));
     });
-    cp_sweep(h, Sweep::STAGE, count, {0, h->gpu->stride}, 0);
+    cp_sweep(h, Sweep::STAGE, count, tile_in(h, 0, {0, h->gpu->stride}, 0));
 }
 
-static void compute_tile(colphys *h, Step step, bool advance, Span span, int64_t origin)
+/* Fields that repeat are spared, as other tiles read them. */
+static void poison(colphys *h, const Tile &tile)
 {
-    if (cp_setting(h, OPTION_POISON_SCRATCH)) {
-        h->gpu->note(cudaMemsetAsync(h->gpu->tile.data, 0xff, h->report.scratch_bytes, (cudaStream_t)h->stream));
-        stage_repeating_fields(h, true);
-    }
+    auto fill = [&](int64_t first_row, int64_t rows) {
+        size_t row_bytes = h->gpu->stride * sizeof(scalar);
+        h->gpu->note(cudaMemsetAsync((char *)tile.rows + first_row * row_bytes, 0xff, rows * row_bytes, tile.stream));
+    };
+    for (const Field *field = h->fields; field < h->fields + h->field_count; field++)
+        if (field->role != SCRATCH && !field->repeats)
+            fill(field->first_row, field->rows);
+    fill(h->first_scratch_row, h->tile_rows - h->first_scratch_row);
+}
+
+static void compute_tile(colphys *h, Step step, bool advance, const Tile &tile)
+{
+    if (cp_setting(h, OPTION_POISON_SCRATCH))
+        poison(h, tile);
     auto goes_in = [](const Field &field, const Route &route) { return route.staged && field.reads && !field.repeats; };
-    cp_sweep(h, Sweep::STAGE, list_fields(h, goes_in), span, origin);
+    cp_sweep(h, Sweep::STAGE, list_fields(h, goes_in), tile);
     for (int i = 0; i < h->part_count; i++)
         if (h->parts[i].active)
-            launch_part(h, i, step, span, origin);
+            cp_launch_part(h, i, step, tile);
     auto comes_out = [=](const Field &field, const Route &route) {
         return route.staged && field.writes && (advance || !field.reads);
     };
-    cp_sweep(h, Sweep::UNSTAGE, list_fields(h, comes_out), span, origin);
+    cp_sweep(h, Sweep::UNSTAGE, list_fields(h, comes_out), tile);
 }
 
 /* Waits for the kernels, and returns the refusal. */
@@ -82,39 +61,62 @@ static Refusal read_verdict(colphys *h)
     return gpu->error ? NO_REFUSAL : *(Refusal *)gpu->host_verdict.data;
 }
 
-static bool is_mirrored(const Field &, const Route &route)
+/* Each copy has a fixed cost. So if downloads set the pace, tiles return in groups, except near the ends, where that
+ * would leave the link idle. A bounce buffer holds only one tile. */
+static bool is_worth_a_download(const colphys *h, Span waiting, Span batch)
 {
-    return route.transfer != Transfer::NONE && route.transfer != Transfer::REPEATED;
+    int64_t before = waiting.first - batch.first, after = batch.count - before - waiting.count;
+    return h->gpu->inbound_rows || h->report.bytes_from_gpu <= h->report.bytes_to_gpu ||
+           waiting.count >= cp_least(before / 2, after);
+}
+
+/* Starts each tile's upload, check, stages and download. */
+static void start_tiles(colphys *h, Step step, bool advance, Span batch)
+{
+    GpuRunner *gpu = h->gpu;
+    const int64_t end = batch.first + batch.count;
+    auto is_unchecked = [=](const Field &field, const Route &route) {
+        return is_mirrored(field, route) && field.checked_on_gpu && !cp_stage_can_check(h, &field);
+    };
+    Span waiting = {batch.first, 0};
+    for (int64_t first = batch.first; first < end && !gpu->error; first += gpu->stride) {
+        int workspace = (int)(first / gpu->stride % gpu->workspaces);
+        Tile tile = tile_in(h, workspace, {first, cp_least(gpu->stride, end - first)}, batch.first);
+        if (gpu->uses_link)
+            cp_upload(h, tile);
+        cp_sweep(h, Sweep::CHECK, list_fields(h, is_unchecked), tile);
+        if (advance)
+            cp_keep_old_state(h, tile);
+        compute_tile(h, step, advance, tile);
+        if (!gpu->uses_link)
+            continue;
+        gpu->follow(gpu->download, tile.stream);
+        waiting.count += tile.span.count;
+        if (is_worth_a_download(h, waiting, batch)) {
+            cp_download(h, waiting, batch.first, advance ? Return::EXPORTS_AND_PINNED_STATE : Return::EXPORTS);
+            waiting = {waiting.first + waiting.count, 0};
+        }
+    }
 }
 
 /* The columns that the mirrors hold at once. */
 static Refusal run_batch(colphys *h, Step step, bool advance, Span batch)
 {
     GpuRunner *gpu = h->gpu;
-    const int64_t end = batch.first + batch.count;
-    const bool uses_link = list_fields(h, is_mirrored) > 0;
-    auto is_unchecked = [=](const Field &field, const Route &route) {
-        return is_mirrored(field, route) && field.checked_on_gpu && !cp_stage_can_check(h, &field);
-    };
-    for (int64_t first = batch.first; first < end && !gpu->error; first += gpu->stride) {
-        Span span = {first, cp_least(gpu->stride, end - first)};
-        if (uses_link)
-            cp_upload(h, span, batch.first);
-        cp_sweep(h, Sweep::CHECK, list_fields(h, is_unchecked), span, batch.first);
-        if (advance)
-            cp_keep_old_state(h, span, batch.first);
-        compute_tile(h, step, advance, span, batch.first);
-        if (uses_link)
-            cp_download(h, span, batch.first, advance ? Return::EXPORTS_AND_PINNED_STATE : Return::EXPORTS);
-    }
+    for (int workspace = 1; workspace < gpu->workspaces; workspace++)
+        gpu->follow(stream_of(h, workspace), stream_of(h, 0));
+    start_tiles(h, step, advance, batch);
+    for (int workspace = 1; workspace < gpu->workspaces; workspace++)
+        gpu->follow(stream_of(h, 0), stream_of(h, workspace));
     Refusal refusal = read_verdict(h);
+    if (!gpu->uses_link)
+        return refusal;
     if (advance && refusal != NO_REFUSAL)
         cp_restore_old_state(h, batch);
-    for (int64_t first = batch.first; first < end && uses_link && advance && refusal == NO_REFUSAL && !gpu->error;
-         first += gpu->stride)
-        cp_download(h, {first, cp_least(gpu->stride, end - first)}, batch.first, Return::OTHER_STATE);
-    if (uses_link)
-        cp_finish_downloads(h);
+    for (int64_t done = 0; done < batch.count && advance && refusal == NO_REFUSAL && !gpu->error; done += gpu->stride)
+        cp_download(h, {batch.first + done, cp_least(gpu->stride, batch.count - done)}, batch.first,
+                    Return::OTHER_STATE);
+    cp_finish_downloads(h);
     return refusal;
 }
 
@@ -124,10 +126,10 @@ static Refusal check_first(colphys *h, bool advance)
 {
     GpuRunner *gpu = h->gpu;
     cudaStream_t stream = (cudaStream_t)h->stream;
-    bool changes_early =
-        advance && list_fields(h, [=](const Field &field, const Route &route) {
-            return field.reads && field.writes && (route.transfer == Transfer::NONE || gpu->batch < h->columns);
-        });
+    bool changes_early = advance && list_fields(h, [=](const Field &field, const Route &route) {
+                             bool cannot_be_undone = route.transfer == Transfer::NONE && !route.old.data;
+                             return field.reads && field.writes && (cannot_be_undone || gpu->batch < h->columns);
+                         });
     bool any_on_host = false;
     for (Field *field = h->fields; field < h->fields + h->field_count; field++) {
         const Route *route = route_of(h, field);
@@ -145,8 +147,8 @@ static Refusal check_first(colphys *h, bool advance)
     auto is_on_device = [=](const Field &field, const Route &route) {
         return field.reads && route.transfer == Transfer::NONE && !cp_stage_can_check(h, &field);
     };
-    cp_sweep(h, Sweep::CHECK, list_fields(h, is_on_device), {0, h->columns}, 0);
-    if (changes_early && list_fields(h, is_mirrored))
+    cp_sweep(h, Sweep::CHECK, list_fields(h, is_on_device), tile_in(h, 0, {0, h->columns}, 0));
+    if (changes_early && gpu->uses_link)
         return cp_cpu_check(h, cp_cpu_threads(h));
     return h->cpu->check(h, {0, 1}); /* only the fields that repeat are left */
 }
@@ -169,7 +171,7 @@ colphys_status cp_gpu_run(colphys *h, Step step, bool advance, Refusal *refusal)
         return cp_cuda_status(h, gpu->error);
     }
     cp_upload_repeated(h);
-    stage_repeating_fields(h, false);
+    stage_repeating_fields(h);
     for (int64_t first = 0; first < h->columns && *refusal == NO_REFUSAL && !gpu->error; first += gpu->batch)
         *refusal = run_batch(h, step, advance, {first, cp_least(gpu->batch, h->columns - first)});
 

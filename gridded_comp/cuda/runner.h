@@ -11,7 +11,7 @@
 
 #include <cuda_runtime.h>
 
-enum { WARP = 32, BOUNCE_SLOTS = 3 };
+enum { BOUNCE_SLOTS = 3, MOST_WORKSPACES = 4 };
 
 /* How a field crosses the host link. */
 enum class Transfer {
@@ -27,7 +27,7 @@ struct Route {
     bool staged, pinned;
     const void *inspected; /* the pointer that `pinned` is about */
     colphys_view view;     /* on the device; a mirror's starts at the batch's first column */
-    size_t spare;          /* for pinned state: the bytes from its mirror to a copy of the old values */
+    colphys_view old;      /* a copy of state that changes before the verdict; no data if there is none */
     char *pinned_by_us;
 };
 
@@ -41,6 +41,17 @@ struct Buffer {
     size_t bytes;
 };
 
+/* A tile ends with the rows that sort its columns. */
+enum { ESTIMATES_ROW, ORDER_ROW, RANK_ROW, SORTING_ROWS };
+
+/* Several tiles compute at once, each in a workspace with a stream of its own. */
+struct Tile {
+    Span span;
+    int64_t origin; /* the first column of the batch */
+    scalar *rows;
+    cudaStream_t stream;
+};
+
 /* A download whose pageable fields still wait in a bounce buffer. */
 struct Arrival {
     Span span;
@@ -50,16 +61,16 @@ struct Arrival {
 struct GpuRunner {
     int device;
     cudaError_t error; /* the first of this call */
-    cudaStream_t upload, download;
-    cudaEvent_t computed, sent[BOUNCE_SLOTS], arrived[BOUNCE_SLOTS];
-    Buffer tile, mirrors, tables[MAX_PARTS], verdict, host_verdict, outbound, inbound;
+    cudaStream_t upload, download, side_streams[MOST_WORKSPACES - 1];
+    cudaEvent_t milestone, sent[BOUNCE_SLOTS], arrived[BOUNCE_SLOTS];
+    Buffer tiles, mirrors, tables[MAX_PARTS], verdict, host_verdict, outbound, inbound;
     Route *routes;
     Field **listed; /* room for a list of fields, and for their places */
     Packed *places;
 
     size_t budget;
-    int multiprocessors;
-    bool routed, pinning_done, verdict_is_blank;
+    int workspaces;
+    bool routed, uses_link, pinning_done, verdict_is_blank;
     int64_t stride, batch; /* columns in a tile, and in the mirrors */
     int64_t outbound_rows, inbound_rows;
     Arrival arrivals[BOUNCE_SLOTS];
@@ -67,6 +78,14 @@ struct GpuRunner {
     void note(cudaError_t result)
     {
         error = error ? error : result;
+    }
+    /* Makes one stream wait for all that another has been given so far. */
+    void follow(cudaStream_t stream, cudaStream_t leader)
+    {
+        if (stream == leader)
+            return;
+        note(cudaEventRecord(milestone, leader));
+        note(cudaStreamWaitEvent(stream, milestone));
     }
     /* The refusal, then each field's count of repairs. */
     Refusal *refusal() const
@@ -95,17 +114,20 @@ void cp_pin_host_arrays(colphys *h);
 /* routes.cu */
 colphys_status cp_route(colphys *h, bool advance);
 
-/* transfers.cu. `origin` is the first column of the batch. */
+/* stages.cu */
+void cp_launch_part(colphys *h, int index, Step step, const Tile &tile);
+
+/* transfers.cu */
 void cp_upload_repeated(colphys *h);
-void cp_upload(colphys *h, Span span, int64_t origin);
-void cp_keep_old_state(colphys *h, Span span, int64_t origin);
+void cp_upload(colphys *h, const Tile &tile);
+void cp_keep_old_state(colphys *h, const Tile &tile);
 void cp_download(colphys *h, Span span, int64_t origin, Return what);
 void cp_restore_old_state(colphys *h, Span batch);
 void cp_finish_downloads(colphys *h);
 
 /* sweeps.cu: kernels that go over the first `count` fields of GpuRunner.listed. */
 enum class Sweep { CHECK, STAGE, UNSTAGE };
-void cp_sweep(colphys *h, Sweep sweep, int count, Span span, int64_t origin);
+void cp_sweep(colphys *h, Sweep sweep, int count, const Tile &tile);
 
 static inline Route *route_of(const colphys *h, const Field *field)
 {
@@ -115,6 +137,11 @@ static inline Route *route_of(const colphys *h, const Field *field)
 static inline bool is_copied_as_it_is(Transfer transfer)
 {
     return transfer == Transfer::PLANES || transfer == Transfer::COLUMNS;
+}
+
+static inline bool is_mirrored(const Field &, const Route &route)
+{
+    return route.transfer != Transfer::NONE && route.transfer != Transfer::REPEATED;
 }
 
 /* Puts the fields that pass a test into GpuRunner.listed, and counts them. */
@@ -127,11 +154,21 @@ template <class Test> static int list_fields(const colphys *h, Test test)
     return count;
 }
 
-/* A field's rows in the tile. One that has the same value everywhere needs a single row. */
-static inline Profile tile_profile(const colphys *h, const Field *field)
+static inline int64_t workspace_size(const colphys *h)
 {
+    return (h->tile_rows + SORTING_ROWS) * h->gpu->stride;
+}
+
+/* A field's rows in the tile. One that repeats is held by the first workspace alone, and in a single row if it has the
+ * same value everywhere. */
+static inline Profile tile_profile(const colphys *h, const Field *field, const Tile &tile)
+{
+    int64_t width = h->gpu->stride;
+    if (field->role == SCRATCH)
+        return {tile.rows + h->first_scratch_row * width + (field->first_row - h->first_scratch_row) * WARP};
     bool uniform = field->repeats && !field->view.level_stride && !field->view.extra_stride;
-    return {(scalar *)h->gpu->tile.data + field->first_row * h->gpu->stride, uniform ? 0 : (int)h->gpu->stride};
+    scalar *rows = field->repeats ? (scalar *)h->gpu->tiles.data : tile.rows;
+    return {rows + field->first_row * width, uniform ? 0 : (int)width};
 }
 
 /* The distance between a view's rows, if it is the same throughout. */

@@ -42,30 +42,36 @@ struct Run {
     }
 };
 
-template <class Element> static __device__ void check_run(const Jobs &jobs, const Job &job, Run run)
+template <class Element, bool RISING> static __device__ void check_run(const Jobs &jobs, const Job &job, Run run)
 {
     enum { IN_FLIGHT = 8 };
+    const int first_level = blockIdx.y * WARP + run.level;
+    const int64_t first_column = jobs.span.first + (int64_t)blockIdx.x * BLOCK_COLUMNS + run.column;
+    const scalar least = job.least, most = job.most, least_sound = job.least_sound, most_sound = job.most_sound;
     unsigned repaired = 0;
     for (int n = 0; n < job.view.extent; n++) {
-        const Element *data = (const Element *)job.view.data + run.at + n * job.view.extra_stride;
+        const Element *at = (const Element *)job.view.data + run.at + n * job.view.extra_stride;
         for (int done = 0; done < run.count; done += IN_FLIGHT) {
-            scalar values[IN_FLIGHT];
+            scalar values[IN_FLIGHT], above[IN_FLIGHT];
+            UNROLL
+            for (int i = 0; i < IN_FLIGHT; i++, at += run.step) {
+                bool exists = done + i<run.count, is_below_top = first_level + (done + i) * run.level_step> 0;
+                values[i] = exists ? (scalar)*at : least_sound;
+                above[i] = RISING && exists && is_below_top ? (scalar)at[-job.view.level_stride] : -INFINITY;
+            }
+            bool all_sound = true;
             UNROLL
             for (int i = 0; i < IN_FLIGHT; i++)
-                values[i] = (scalar)data[min(done + i, run.count - 1) * run.step];
+                all_sound &=
+                    (values[i] >= least_sound) & (values[i] <= most_sound) & (!RISING | (values[i] > above[i]));
+            if (all_sound)
+                continue;
             UNROLL
             for (int i = 0; i < IN_FLIGHT; i++) {
-                int index = done + i, k = blockIdx.y * WARP + run.level + index * run.level_step;
-                bool sound = values[i] >= job.least_sound && values[i] <= job.most_sound;
-                if (index >= run.count || (sound && !job.rising))
-                    continue;
-                repaired += !sound;
-                if (!(values[i] >= job.least && values[i] <= job.most) ||
-                    (job.rising && k > 0 && values[i] <= (scalar)data[index * run.step - job.view.level_stride])) {
-                    int64_t column =
-                        jobs.span.first + (int64_t)blockIdx.x * BLOCK_COLUMNS + run.column + index * run.column_step;
-                    atomicMin(jobs.verdict, REFUSAL(column, job.field, n * job.levels + k));
-                }
+                repaired += values[i] < least_sound || values[i] > most_sound;
+                if (!(values[i] >= least && values[i] <= most && values[i] > above[i]))
+                    atomicMin(jobs.verdict, REFUSAL(first_column + (done + i) * run.column_step, job.field,
+                                                    n * job.levels + first_level + (done + i) * run.level_step));
             }
         }
     }
@@ -81,7 +87,10 @@ static __global__ void __launch_bounds__(BLOCK_COLUMNS) check_fields(const __gri
     if (blockIdx.y * WARP >= job.levels)
         return;
     Run run(job, jobs.span.count);
-    job.view.type == COLPHYS_FLOAT32 ? check_run<float>(jobs, job, run) : check_run<double>(jobs, job, run);
+    if (job.view.type == COLPHYS_FLOAT32)
+        job.rising ? check_run<float, true>(jobs, job, run) : check_run<float, false>(jobs, job, run);
+    else
+        job.rising ? check_run<double, true>(jobs, job, run) : check_run<double, false>(jobs, job, run);
 }
 
 /* Goes through shared memory, so that both the view and the tile are read or written in their own order. */
@@ -90,10 +99,11 @@ static __device__ void copy_block(const Jobs &jobs, const Job &job, scalar (*blo
 {
     Run run(job, jobs.span.count);
     int first_level = blockIdx.y * WARP;
-    int levels = thread_column() < jobs.span.count ? min((int)WARP, job.levels - first_level) : 0;
+    int levels = thread_in_grid() < jobs.span.count ? min((int)WARP, job.levels - first_level) : 0;
     for (int n = 0; n < job.view.extent; n++) {
         Element *data = (Element *)job.view.data + run.at + n * job.view.extra_stride;
         Profile tile = job.tile + (n * job.levels + first_level);
+        tile.column += thread_in_grid();
 #pragma unroll 8
         for (int i = 0; i < (OUT ? levels : run.count); i++) {
             if (OUT)
@@ -123,12 +133,12 @@ static __global__ void __launch_bounds__(BLOCK_COLUMNS) copy_fields(const __grid
                                      : copy_block<double, OUT>(jobs, job, block);
 }
 
-static Job job_for(const colphys *h, const Field *field, Sweep sweep, Span span, int64_t origin)
+static Job job_for(const colphys *h, const Field *field, Sweep sweep, const Tile &tile)
 {
     const Route *route = route_of(h, field);
     Job job = {route->view,
-               tile_profile(h, field),
-               span.first - (route->transfer == Transfer::NONE ? 0 : origin),
+               tile_profile(h, field, tile),
+               tile.span.first - (route->transfer == Transfer::NONE ? 0 : tile.origin),
                field->levels,
                (int)(field - h->fields),
                field->spec.rising,
@@ -141,21 +151,20 @@ static Job job_for(const colphys *h, const Field *field, Sweep sweep, Span span,
     return job;
 }
 
-void cp_sweep(colphys *h, Sweep sweep, int count, Span span, int64_t origin)
+void cp_sweep(colphys *h, Sweep sweep, int count, const Tile &tile)
 {
     for (int first = 0; first < count; first += MOST_JOBS) {
         Jobs jobs = {};
-        jobs.span = span;
+        jobs.span = tile.span;
         jobs.verdict = h->gpu->refusal();
-        dim3 grid((span.count + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS, 1, cp_least(count - first, MOST_JOBS));
+        dim3 grid((tile.span.count + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS, 1, cp_least(count - first, MOST_JOBS));
         for (unsigned i = 0; i < grid.z; i++) {
-            jobs.job[i] = job_for(h, h->gpu->listed[first + i], sweep, span, origin);
+            jobs.job[i] = job_for(h, h->gpu->listed[first + i], sweep, tile);
             grid.y = max(grid.y, (unsigned)(jobs.job[i].levels + WARP - 1) / WARP);
         }
         auto kernel =
             sweep == Sweep::CHECK ? check_fields : (sweep == Sweep::STAGE ? copy_fields<false> : copy_fields<true>);
         void *arguments[] = {&jobs};
-        h->gpu->note(
-            cudaLaunchKernel((const void *)kernel, grid, BLOCK_COLUMNS, arguments, 0, (cudaStream_t)h->stream));
+        h->gpu->note(cudaLaunchKernel((const void *)kernel, grid, BLOCK_COLUMNS, arguments, 0, tile.stream));
     }
 }

@@ -49,12 +49,12 @@ static Lines lines_of(const Field *field, const colphys_view &view, Span span, b
             (size_t)field->rows};
 }
 
+/* The same of a field's mirror, or of its old values. */
 static Lines mirror_lines(const colphys *h, const Field *field, Span span, int64_t origin, bool old)
 {
     const Route *route = route_of(h, field);
-    Lines lines = lines_of(field, route->view, {span.first - origin, span.count}, route->transfer == Transfer::COLUMNS);
-    lines.first += old ? route->spare : 0;
-    return lines;
+    span.first -= old || route->transfer != Transfer::NONE ? origin : 0;
+    return lines_of(field, old ? route->old : route->view, span, route->transfer == Transfer::COLUMNS);
 }
 
 static void copy_lines(GpuRunner *gpu, Lines to, Lines from, cudaMemcpyKind kind, cudaStream_t stream)
@@ -92,9 +92,10 @@ static int list_transfers(colphys *h, Test test, bool bounced, const Buffer &buf
     return count;
 }
 
-void cp_upload(colphys *h, Span span, int64_t origin)
+void cp_upload(colphys *h, const Tile &tile)
 {
     GpuRunner *gpu = h->gpu;
+    const Span span = tile.span;
     int64_t slot = span.first / gpu->stride % BOUNCE_SLOTS;
     auto is_needed = [](const Field &field) { return field.reads && !is_current(field); };
     for (int bounced = 0; bounced < 2; bounced++) {
@@ -104,11 +105,11 @@ void cp_upload(colphys *h, Span span, int64_t origin)
             cp_cpu_copy(h, gpu->listed, gpu->places, count, span, false);
         }
         for (int i = 0; i < count; i++)
-            copy_span(h, gpu->listed[i], span, mirror_lines(h, gpu->listed[i], span, origin, false), gpu->places[i],
-                      true);
+            copy_span(h, gpu->listed[i], span, mirror_lines(h, gpu->listed[i], span, tile.origin, false),
+                      gpu->places[i], true);
     }
     gpu->note(cudaEventRecord(gpu->sent[slot], gpu->upload));
-    gpu->note(cudaStreamWaitEvent((cudaStream_t)h->stream, gpu->sent[slot]));
+    gpu->note(cudaStreamWaitEvent(tile.stream, gpu->sent[slot]));
 }
 
 static int list_downloads(colphys *h, Return what, bool bounced, int64_t slot)
@@ -133,13 +134,11 @@ static void finish_download(colphys *h, int64_t slot)
     arrival->span.count = 0;
 }
 
-/* Starts to bring back a tile's results, once the kernels launched so far have run. */
+/* Starts to bring back results. The download stream must already wait for their kernels. */
 void cp_download(colphys *h, Span span, int64_t origin, Return what)
 {
     GpuRunner *gpu = h->gpu;
     int64_t slot = span.first / gpu->stride % BOUNCE_SLOTS;
-    gpu->note(cudaEventRecord(gpu->computed, (cudaStream_t)h->stream));
-    gpu->note(cudaStreamWaitEvent(gpu->download, gpu->computed));
     finish_download(h, slot);
     for (int bounced = 0; bounced < 2; bounced++) {
         int count = list_downloads(h, what, bounced, slot);
@@ -164,20 +163,21 @@ void cp_finish_downloads(colphys *h)
     gpu->note(cudaStreamSynchronize(gpu->download));
 }
 
-static bool has_spare(const Field &, const Route &route)
+static bool has_old_copy(const Field &, const Route &route)
 {
-    return route.spare != 0;
+    return route.old.data != nullptr;
 }
 
-void cp_keep_old_state(colphys *h, Span span, int64_t origin)
+void cp_keep_old_state(colphys *h, const Tile &tile)
 {
-    for (Field **field = h->gpu->listed, **end = field + list_fields(h, has_spare); field < end; field++)
-        copy_lines(h->gpu, mirror_lines(h, *field, span, origin, true), mirror_lines(h, *field, span, origin, false),
-                   cudaMemcpyDeviceToDevice, (cudaStream_t)h->stream);
+    for (Field **field = h->gpu->listed, **end = field + list_fields(h, has_old_copy); field < end; field++)
+        copy_lines(h->gpu, mirror_lines(h, *field, tile.span, tile.origin, true),
+                   mirror_lines(h, *field, tile.span, tile.origin, false), cudaMemcpyDeviceToDevice, tile.stream);
 }
 
 void cp_restore_old_state(colphys *h, Span batch)
 {
-    for (Field **field = h->gpu->listed, **end = field + list_fields(h, has_spare); field < end; field++)
-        copy_span(h, *field, batch, mirror_lines(h, *field, batch, batch.first, true), {}, false);
+    for (Field **field = h->gpu->listed, **end = field + list_fields(h, has_old_copy); field < end; field++)
+        copy_lines(h->gpu, lines_of(*field, (*field)->view, batch, route_of(h, *field)->transfer == Transfer::COLUMNS),
+                   mirror_lines(h, *field, batch, batch.first, true), cudaMemcpyDefault, h->gpu->download);
 }

@@ -16,8 +16,7 @@ static Profile profile_of(const colphys *h, const Field *field, real *tile, int6
     return field->in_use ? tile + (field->repeats ? 0 : group * h->tile_rows) + field->first_row : NULL;
 }
 
-static void aim_at_group(const colphys *h, const Part *part, real *tile, int64_t group, Profile *column,
-                         Tunable *options)
+static void aim_at_group(const colphys *h, const Part *part, real *tile, int64_t group, Profile *column, real *options)
 {
     for (int i = 0; i < part->scheme->field_count; i++)
         column[i] = profile_of(h, part->fields[i], tile, group);
@@ -31,7 +30,7 @@ static void run_part(const colphys *h, const Part *part, Step step, real *tile, 
 {
     const Scheme *scheme = part->scheme;
     Profile column[MAX_SCHEME_FIELDS];
-    Tunable options[MAX_SCHEME_TUNABLES + 1];
+    real options[MAX_SCHEME_TUNABLES + 1];
     step.tables = part->tables;
     step.slots = part->slots;
     for (int stage = 0; stage < scheme->stage_count; stage++) {
@@ -66,7 +65,7 @@ static bool stream_cells(const colphys *h, Span span, Step step, void *tile)
 {
     const Part *part = h->parts;
     Profile column[MAX_SCHEME_FIELDS];
-    Tunable options[MAX_SCHEME_TUNABLES + 1];
+    real options[MAX_SCHEME_TUNABLES + 1];
     step.tables = part->tables;
     aim_at_group(h, part, tile, 0, column, options);
     for (const Field *field = h->fields; field < h->fields + h->field_count; field++)

@@ -20,7 +20,7 @@ KERNEL Layer layer_after_condensation(const CloudColumn *c, int k, const Cell *c
     layer.temperature = cell_temperature(cell);
     layer.vapour = cell_vapour(cell);
     layer.mass = layer_mass(c->pressure_hl, k);
-    layer.per_mass = 1 / layer.mass;
+    layer.per_mass = reciprocal(layer.mass);
     layer.density = layer.pressure / (R_DRY * layer.temperature);
     layer.fraction = maximum(c->cloud_fraction[k], TRACE_AREA);
     layer.cloud = cell_condensate(cell);
@@ -31,7 +31,7 @@ KERNEL Layer layer_after_condensation(const CloudColumn *c, int k, const Cell *c
 /* Broken cloud shrinks as it precipitates. Without this, its area would grow with the length of the step. */
 KERNEL real fraction_left(const Layer *layer, real condensate_left)
 {
-    real kept = minimum(condensate_left / maximum(layer->cloud.liquid + layer->cloud.ice, TRACE_WATER), 1);
+    real kept = minimum(ratio(condensate_left, maximum(layer->cloud.liquid + layer->cloud.ice, TRACE_WATER)), 1);
     return layer->fraction * interpolate(square_root(kept), spread(K(1)), layer->fraction);
 }
 
@@ -86,14 +86,15 @@ KERNEL void cloud_precipitation(const CloudColumn *c, const CloudOptions *p, Ste
 {
     const real zero = spread(K(0));
     const scalar per_second = 1 / step.dt;
-    real droplet_number =
-        interpolate(spread(p->droplet_number_sea), spread(p->droplet_number_land), clamp(c->land_fraction[0], 0, 1));
+    real droplet_number = interpolate(p->droplet_number_sea, p->droplet_number_land, clamp(c->land_fraction[0], 0, 1));
     Falling falling = {zero, zero, zero, zero, zero};
     WaterPaths paths = {{zero, zero}, zero, zero};
     report(c->rain_flux, 0, zero);
     report(c->snow_flux, 0, zero);
 
     for (int k = 0; k < step.levels; k++) {
+        look_ahead(k + 1, step.levels, c->pressure_hl + 1, c->temperature, c->q, c->q_liquid, c->q_ice, c->liquid_gain,
+                   c->ice_gain, c->cloud_fraction);
         Cell cell = {layer_pressure(c->pressure_hl, k),
                      c->temperature[k],
                      c->q[k],

@@ -20,7 +20,7 @@ typedef struct {
  * amount whatever the step. */
 KERNEL real implicit_loss(real rate_times_step)
 {
-    return rate_times_step / (1 + rate_times_step);
+    return ratio(rate_times_step, 1 + rate_times_step);
 }
 
 /* Saturation as a cloud sees it. */
@@ -33,7 +33,7 @@ typedef struct {
 KERNEL CloudSaturation saturation_for_phase(real temperature, real pressure, Saturation ice)
 {
     Saturation s = saturation_humidity(temperature, pressure, ice);
-    CloudSaturation cloud = {s.value, 1 / (1 + latent_warming(s.slope, s.slope * ice.value)), ice.value};
+    CloudSaturation cloud = {s.value, reciprocal(1 + latent_warming(s.slope, s.slope * ice.value)), ice.value};
     return cloud;
 }
 

@@ -41,14 +41,14 @@ KERNEL real cell_total_condensate(const Cell *cell)
 KERNEL real critical_humidity(const CloudOptions *p, real pressure, real surface_pressure)
 {
     real lowness = clamp((pressure / surface_pressure - K(0.4)) * (1 / K(0.85 - 0.4)), 0, 1);
-    return interpolate(spread(p->critical_humidity_high), spread(p->critical_humidity_low), lowness);
+    return interpolate(p->critical_humidity_high, p->critical_humidity_low, lowness);
 }
 
 /* The cloud in a triangular distribution of total water (Smith 1990, appendix C). `excess` is its mean above
  * saturation; both it and `half_width` are in kg kg-1 of condensate. */
 KERNEL CloudPart triangular_cloud(real excess, real half_width)
 {
-    real tail = maximum(half_width - absolute(excess), 0) / maximum(half_width, TRACE_WATER);
+    real tail = ratio(maximum(half_width - absolute(excess), 0), maximum(half_width, TRACE_WATER));
     real tail_area = K(0.5) * square(tail);
     CloudPart cloud = {choose(excess > 0, 1 - tail_area, tail_area),
                        fused(half_width * tail_area, K(1.0 / 3) * tail, maximum(excess, 0))};
@@ -80,7 +80,7 @@ KERNEL CloudPart diagnosed_anvil(const Cell *cell, CloudSaturation saturation, r
 KERNEL CloudPart fed_anvil(real fraction, real share, real condensate, real detrained, real outflow)
 {
     real fresh = clamp(detrained, 0, condensate);
-    CloudPart anvil = {(fraction + outflow) / (1 + outflow), fused(share, condensate - fresh, fresh)};
+    CloudPart anvil = {ratio(fraction + outflow, 1 + outflow), fused(share, condensate - fresh, fresh)};
     return anvil;
 }
 
@@ -127,7 +127,7 @@ KERNEL CloudPart combined(CloudPart a, CloudPart b)
 KERNEL void condense(Cell *cell, real amount, real new_ice_share)
 {
     Condensate now = cell_condensate(cell);
-    real evaporated = maximum(-amount, 0) / maximum(now.liquid + now.ice, K(1e-30));
+    real evaporated = ratio(maximum(-amount, 0), maximum(now.liquid + now.ice, K(1e-30)));
     real condensed = maximum(amount, 0);
     cell->gain.liquid += condensed * (1 - new_ice_share) - evaporated * now.liquid;
     cell->gain.ice += condensed * new_ice_share - evaporated * now.ice;
@@ -195,7 +195,7 @@ KERNEL void cloud_condensation(const CloudColumn *c, const CloudOptions *p, Step
     c->ice_gain[k] = cell.gain.ice;
     c->cloud_fraction[k] = minimum(fraction, 1);
     c->anvil_fraction[k] = anvil.fraction;
-    c->anvil_share[k] = minimum(anvil.condensate / maximum(cell_total_condensate(&cell), TRACE_WATER), 1);
+    c->anvil_share[k] = minimum(ratio(anvil.condensate, maximum(cell_total_condensate(&cell), TRACE_WATER)), 1);
 }
 
 #endif

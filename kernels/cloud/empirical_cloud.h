@@ -17,7 +17,7 @@ KERNEL real ice_radius(real temperature, real cold, real warm)
 KERNEL real empirical_cloud_fraction(real vapour, real condensate, real saturation)
 {
     real humidity = minimum(vapour, saturation) / maximum(saturation, K(1e-30));
-    real filling = 100 * condensate / square_root(maximum(saturation - vapour, K(1e-30)));
+    real filling = ratio(100 * condensate, square_root(maximum(saturation - vapour, K(1e-30))));
     return square_root(square_root(humidity)) * decay(filling).lost;
 }
 

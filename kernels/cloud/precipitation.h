@@ -32,14 +32,14 @@ KERNEL real layer_temperature(const Layer *layer)
 /* The cube of the droplets' mean-volume radius [um3]. */
 KERNEL real droplet_radius_cubed(const Layer *layer, real liquid, real droplet_number)
 {
-    return K(1e18 * 3 / 4) / (PI * WATER_DENSITY) * layer->density * liquid / (layer->fraction * droplet_number);
+    return ratio(K(1e18 * 3 / 4) / (PI * WATER_DENSITY) * layer->density * liquid, layer->fraction * droplet_number);
 }
 
 /* New rain and snow [kg m-2] fall from the cloud's area; the area of the sum is weighted by mass. */
 KERNEL void add_precipitation(Falling *falling, real rain, real snow, real area)
 {
     real added = rain + snow;
-    real weight = added / maximum(falling->rain + falling->snow + added, K(1e-30));
+    real weight = ratio(added, maximum(falling->rain + falling->snow + added, K(1e-30)));
     falling->area = interpolate(falling->area, area, weight);
     falling->rain += rain;
     falling->snow += snow;
@@ -54,10 +54,10 @@ KERNEL void collect_droplets(const CloudOptions *p, Layer *layer, Falling *falli
     real conversion = p->autoconversion_rate * dt * square(size);
     /* On average, half of what the layer itself converts falls through it. */
     real collector = falling->rain + falling->snow + K(0.5) * implicit_loss(conversion) * liquid * layer->mass;
-    real accretion = minimum(p->accretion * collector / maximum(falling->area, layer->fraction), K(1e6));
+    real accretion = minimum(ratio(p->accretion * collector, maximum(falling->area, layer->fraction)), K(1e6));
 
     /* The share y that stays solves (1 + accretion) y + conversion y^3 = 1: a guess, and one Newton step. */
-    real guess = 1 / square_root(square(1 + accretion) + conversion);
+    real guess = reciprocal(square_root(square(1 + accretion) + conversion));
     real stays = (1 + 2 * conversion * cube(guess)) / (1 + accretion + 3 * conversion * square(guess));
     real lost = liquid * implicit_loss(fused(conversion, square(stays), accretion));
 
@@ -83,15 +83,15 @@ KERNEL real receive_ice(const Layer *layer, Falling *falling)
 KERNEL void settle_ice(const CloudOptions *p, Layer *layer, Falling *falling, scalar dt)
 {
     real received = receive_ice(layer, falling);
-    real in_cloud = maximum(layer->cloud.ice / layer->fraction, K(1e-7));
+    real in_cloud = maximum(ratio(layer->cloud.ice, layer->fraction), K(1e-7));
     real speed = p->ice_fall_speed * power(minimum(in_cloud * layer->density * K(1e5), 1000), K(0.16));
     real fall = dt * speed * layer->density * layer->per_mass;
     real stickiness = exponential(K(0.025) * minimum(layer->temperature - FREEZING_POINT, 0));
-    real aggregation = dt * p->ice_autoconversion_rate * stickiness * square(in_cloud) /
-                       (square(in_cloud) + square(spread(p->ice_threshold)));
+    real aggregation =
+        dt * p->ice_autoconversion_rate * stickiness * square(in_cloud) / (square(in_cloud) + square(p->ice_threshold));
 
     real ice = layer->cloud.ice + received;
-    real stays = choose(ice > TRACE_WATER, ice, 0) / (1 + fall + aggregation);
+    real stays = ratio(choose(ice > TRACE_WATER, ice, 0), 1 + fall + aggregation);
     layer->gain.ice += received - stays * (fall + aggregation);
     falling->ice = stays * fall * layer->mass;
     add_precipitation(falling, spread(K(0)), stays * aggregation * layer->mass, layer->fraction);
@@ -120,20 +120,20 @@ KERNEL void evaporate_precipitation(const CloudOptions *p, Layer *layer, Falling
 {
     const scalar millimetre_an_hour = K(1.0 / 3600); /* kg m-2 s-1 */
     real total = falling->rain + falling->snow, temperature = layer_temperature(layer);
-    real snow_share = falling->snow / maximum(total, K(1e-30));
+    real snow_share = ratio(falling->snow, maximum(total, K(1e-30)));
     Saturation phase = {choose(temperature < FREEZING_POINT, snow_share, 0), spread(K(0))};
     CloudSaturation saturation = saturation_for_phase(temperature, layer->pressure, phase);
     real area = maximum(falling->area, TRACE_AREA);
     real clear_area = choose(layer->fraction > TRACE_AREA, maximum(area - layer->fraction, 0), area);
-    real deficit = maximum(saturation.humidity - layer->vapour, 0) / maximum(1 - layer->fraction, TRACE_AREA);
+    real deficit = ratio(maximum(saturation.humidity - layer->vapour, 0), maximum(1 - layer->fraction, TRACE_AREA));
     deficit = minimum(deficit, saturation.humidity);
 
-    real rate = interpolate(spread(p->rain_evaporation), spread(p->snow_sublimation), snow_share);
+    real rate = interpolate(p->rain_evaporation, p->snow_sublimation, snow_share);
     real root_flux = square_root(maximum(total, TRACE_WATER) / (area * (dt * millimetre_an_hour)));
-    real root_lost = minimum(rate * deficit * layer->mass / (2 * millimetre_an_hour * root_flux), 1);
-    real unhindered = root_lost * (2 - root_lost) * (clear_area / area); /* as a share of the total */
+    real root_lost = minimum(ratio(rate * deficit * layer->mass, 2 * millimetre_an_hour * root_flux), 1);
+    real unhindered = root_lost * (2 - root_lost) * ratio(clear_area, area); /* as a share of the total */
     real room = minimum(saturation.condensable * deficit, LARGEST_PHASE_CHANGE) * clear_area * layer->mass;
-    real share = unhindered * room / maximum(fused(unhindered, total, room), K(1e-30));
+    real share = ratio(unhindered * room, maximum(fused(unhindered, total, room), K(1e-30)));
     share = choose((1 - share) * total > TRACE_WATER, share, 1);
 
     real rain = share * falling->rain, snow = share * falling->snow;

@@ -83,12 +83,15 @@
     X(mass_detrained, SCRATCH, LAYERS) \
     X(water_detrained, SCRATCH, LAYERS) \
     X(row_geopotential, SCRATCH, LAYERS)     /* of the row's base, above the cloud base */ \
-    X(mass_entering, SCRATCH, LAYERS)        /* through the row's base, in all plumes */ \
-    X(mass_rising, SCRATCH, INTERFACES)      /* the same by layer, for the tracers */ \
-    X(mass_entrained, SCRATCH, LAYERS) \
-    X(tracer_rising, SCRATCH, LAYERS)
+    X(mass_entering, SCRATCH, LAYERS)        /* through the row's base, in all plumes */
 
-#define CONVECTION_FIELDS(X) CONVECTION_INPUTS(X) CONVECTION_EXPORTS(X) CONVECTION_SCRATCH(X)
+/* By layer. A GPU keeps the scratch above in the order of the plumes' depth, which would scatter these. */
+#define TRACER_SCRATCH(X) \
+    X(mass_rising, LINK, INTERFACES, .only_for = "tracers") \
+    X(mass_entrained, LINK, LAYERS, .only_for = "tracers") \
+    X(tracer_rising, LINK, LAYERS, .only_for = "tracers")
+
+#define CONVECTION_FIELDS(X) CONVECTION_INPUTS(X) CONVECTION_EXPORTS(X) CONVECTION_SCRATCH(X) TRACER_SCRATCH(X)
 
 #define CONVECTION_OPTIONS(X) \
     X(subcloud_depth, 4000, "Pa", 0, 5e4, "Least depth of the layer that feeds the plumes") \

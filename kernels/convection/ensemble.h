@@ -17,11 +17,11 @@ KERNEL real relaxed_share(const ConvectionColumn *c, const ConvectionOptions *p,
                           real height, scalar dt)
 {
     real deepness = clamp((height - p->shallow_height) / p->deepening_height, 0, 1);
-    real time_scale = interpolate(spread(p->shallow_time_scale), spread(p->deep_time_scale), deepness);
+    real time_scale = interpolate(p->shallow_time_scale, p->deep_time_scale, deepness);
     /* Plumes too wide for the grid box are weakened (Tokioka et al. 1988). */
     real narrowness = plume.entrainment * c->plume_max_diameter[0] * (GRAVITY / ENTRAINMENT_TIMES_DIAMETER);
     /* A finer grid has more plumes, so each stands for less of the spectrum. That under a lid stands for the rest. */
-    real spectrum = choose(spread(p->plume_spacing) > 0, (summit.base - summit.top) / maximum(p->plume_spacing, 1), 1);
+    real spectrum = choose(p->plume_spacing > 0, (summit.base - summit.top) / maximum(p->plume_spacing, 1), 1);
     spectrum = choose(summit.under_lid, maximum(spectrum, 1), spectrum);
     return minimum(square(minimum(narrowness, 1)) * spectrum * dt / time_scale, 1);
 }
@@ -53,7 +53,8 @@ KERNEL void sum_mass_flux(const ConvectionColumn *c, int rows)
     }
 }
 
-KERNEL void convection_plumes(const ConvectionColumn *c, const ConvectionOptions *p, Step step)
+/* Goes up the rows, and returns that of the highest plume. Unless they `act`, it only finds the plumes that could. */
+KERNEL real raise_plumes(const ConvectionColumn *c, const ConvectionOptions *p, Step step, const bool act)
 {
     Subcloud sub = merge_subcloud(c, p, step.levels);
     Sums sums = sums_at_cloud_base(c, p);
@@ -89,7 +90,8 @@ KERNEL void convection_plumes(const ConvectionColumn *c, const ConvectionOptions
         if (any(plume.possible))
             excess_work -= p->critical_work_factor * observed_work(K(0.5) * (summit.top + summit.base), sub.top);
         plume.possible &= excess_work > 0;
-        if (!any(plume.possible)) {
+        if (!act || !any(plume.possible)) {
+            top_row = choose(plume.possible, (scalar)j, top_row);
             sums = add_row(sums, air);
             continue;
         }
@@ -110,7 +112,17 @@ KERNEL void convection_plumes(const ConvectionColumn *c, const ConvectionOptions
     }
     sum_mass_flux(c, rows);
     c->base_level[0] = sub.level;
-    c->top_row[0] = top_row;
+    return top_row;
+}
+
+KERNEL real convection_depth(const ConvectionColumn *c, const ConvectionOptions *p, Step step)
+{
+    return raise_plumes(c, p, step, false);
+}
+
+KERNEL void convection_plumes(const ConvectionColumn *c, const ConvectionOptions *p, Step step)
+{
+    c->top_row[0] = raise_plumes(c, p, step, true);
 }
 
 #endif

@@ -67,9 +67,9 @@ KERNEL real evaporating_share(const ConvectionOptions *p, real amount, real temp
 {
     Saturation s = saturation_mixed(temperature, pressure);
     real deficit = maximum(s.value - maximum(q, 0), 0);
-    real wanted = p->evaporation_rate * square_root(amount * dt) * deficit / maximum(s.value, K(1e-20));
+    real wanted = ratio(p->evaporation_rate * square_root(amount * dt) * deficit, maximum(s.value, K(1e-20)));
     real most = deficit / fused(LATENT_SUBLIMATION / CP_AIR, s.slope, 1);
-    return minimum(mass * minimum(wanted, most), amount) / maximum(amount, K(1e-30));
+    return ratio(minimum(mass * minimum(wanted, most), amount), maximum(amount, K(1e-30)));
 }
 
 /* The changes of one layer's state. */
@@ -175,7 +175,7 @@ KERNEL void convection_feedback(const ConvectionColumn *c, const ConvectionOptio
             e = effect_on_layer(c, k, step.levels, reached);
             change = fall_through(c, p, k, e, &falling, step.dt);
             real lost = dissipation(&east, u, e.u, mass) + dissipation(&north, v, e.v, mass);
-            change.temperature += p->friction_heating * lost / (CP_AIR * mass);
+            change.temperature += ratio(p->friction_heating * lost, CP_AIR * mass);
         }
         change = fill_condensate(change, liquid, ice);
         real filled = fill_vapour(&paths, q + change.q, mass);

@@ -69,7 +69,7 @@ KERNEL real rain_out(const ConvectionOptions *p, Air air, Updraught up, real per
 {
     real boost = cold_boost(air.heat * air.exner * (1 / CP_AIR));
     real speed = square_root(maximum(2 * up.kinetic_energy, 1));
-    real conversions = rate * (1 / GRAVITY) * boost * air.depth / speed;
+    real conversions = ratio(rate * (1 / GRAVITY) * boost * air.depth, speed);
     real per_critical = boost * per_mass * (1 / (LATENT_VAPORISATION * p->critical_condensate));
     real condensate = maximum(up.water - vapour, 0);
     return condensate * minimum(conversions * decay(square(condensate * per_critical)).lost, 1);
@@ -135,7 +135,7 @@ KERNEL Response ascend(const ConvectionColumn *c, const ConvectionOptions *p, in
         energy = fused(entrained, air.dry + air.vapour, energy);
 
         real warming_share = air.buoyancy_weight * air.exner; /* 1 / (1 + gamma) */
-        real exner_at_base = air.exner + air.lower_half, inverse = 1 / (up.mass * exner_at_base);
+        real exner_at_base = air.exner + air.lower_half, inverse = reciprocal(up.mass * exner_at_base);
         real excess = maximum(fused(-up.mass, air.saturated, energy), 0);
         up.kinetic_energy =
             fused(excess * inverse, warming_share * (air.upper_half + air.lower_half), up.kinetic_energy);

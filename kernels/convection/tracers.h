@@ -38,7 +38,7 @@ KERNEL void transport_tracer(const ConvectionColumn *c, Profile tracer, int leve
         real updated = old + gain / (c->pressure_hl[k + 1] - c->pressure_hl[k] + sinking_out);
         /* Rounding must not take a tracer below its sources. */
         above = maximum(updated, minimum(minimum(old, above), c->tracer_rising[k]));
-        tracer[k] = choose(sinking_in + sinking_out > 0, above, old);
+        tracer[k] = choose(sinking_in + sinking_out > 0, above + 0, old);
     }
 }
 

@@ -25,7 +25,7 @@ KERNEL Strength size_drag(const GwdColumn *c, const GwdOptions *p, Waves waves, 
     for (int k = levels - 1; k >= 0; k--) {
         Layer above = k > 0 ? read_layer(c, k - 1) : layer;
         Deposit left = cross_layer(p, &waves, layer, above, k);
-        real per_thickness = 1 / (layer.base - layer.top);
+        real per_thickness = reciprocal(layer.base - layer.top);
         steepest_orographic = maximum(steepest_orographic, absolute(left.orographic) * per_thickness);
         steepest_background = maximum(steepest_background, absolute(left.background) * per_thickness);
         momentum += left.background;
@@ -35,8 +35,8 @@ KERNEL Strength size_drag(const GwdColumn *c, const GwdOptions *p, Waves waves, 
             source_depth += choose(below_launch, layer_depth(layer), 0);
         layer = above;
     }
-    Strength strength = {limited_efficiency(p, waves.orographic, spread(p->orographic_efficiency), steepest_orographic),
-                         limited_efficiency(p, waves.background, spread(p->background_efficiency), steepest_background),
+    Strength strength = {limited_efficiency(p, waves.orographic, p->orographic_efficiency, steepest_orographic),
+                         limited_efficiency(p, waves.background, p->background_efficiency, steepest_background),
                          momentum / source_depth, energy / source_depth};
     return strength;
 }
@@ -80,8 +80,8 @@ KERNEL void drag_layer(const GwdColumn *c, const GwdOptions *p, const Waves *wav
     report(c->dudt_gwd, k, dudt);
     report(c->dvdt_gwd, k, dvdt);
     report(c->dtdt_gwd, k, dtdt);
-    c->u[k] = fused(dt, dudt, layer.u);
-    c->v[k] = fused(dt, dvdt, layer.v);
+    c->u[k] = fused(dt, dudt, layer.u) + 0;
+    c->v[k] = fused(dt, dvdt, layer.v) + 0;
     c->temperature[k] = fused(dt, dtdt, layer.temperature);
 }
 

@@ -12,12 +12,7 @@ typedef struct {
 /* Layers are read from the ground up. */
 KERNEL Layer read_layer(const GwdColumn *c, int k)
 {
-    if (k >= 3) {
-        look_ahead(c->pressure_hl, k - 3);
-        look_ahead(c->temperature, k - 3);
-        look_ahead(c->u, k - 3);
-        look_ahead(c->v, k - 3);
-    }
+    look_ahead(k - 2, k, c->pressure_hl, c->temperature, c->u, c->v);
     Layer layer = {c->pressure_hl[k], c->pressure_hl[k + 1], c->temperature[k], c->u[k], c->v[k]};
     return layer;
 }
@@ -105,7 +100,7 @@ KERNEL Source orographic_source(const GwdColumn *c, const GwdOptions *p, int lev
     real speed = square_root(square(in.u) + square(in.v)), per_speed = 1 / maximum(speed, p->min_wind);
     real climb2 = p->critical_froude2 * square(speed / maximum(in.frequency, K(1e-4)));
     real stress = K(0.5) * p->wavenumber * in.density * in.frequency * speed * minimum(square(displacement), climb2);
-    Source source = {in.level, in.u * per_speed, in.v * per_speed, stress, spread(p->wavenumber)};
+    Source source = {in.level, in.u * per_speed, in.v * per_speed, stress, p->wavenumber};
     mask launches = (speed > p->min_wind) & (displacement > p->min_displacement) &
                     (along(source, c->u[levels - 1], c->v[levels - 1]) >= 0);
     source.level = choose(launches, source.level, 0);
@@ -134,8 +129,10 @@ KERNEL Source background_source(const GwdColumn *c, const GwdOptions *p, int lev
 {
     Profile reference = is_bound(c->reference_pressure_hl) ? c->reference_pressure_hl : c->pressure_hl;
     real level = spread(K(0));
-    for (int k = levels - 1; k >= 1 && any(level == 0); k--)
+    for (int k = levels - 1; k >= 1 && any(level == 0); k--) {
+        look_ahead(k - 8, k, reference);
         level = choose((level == 0) & (reference[k] < p->launch_pressure), (scalar)k, level);
+    }
 
     real layer_above = maximum(level - 1, 0), degrees = absolute(c->lat[0]);
     real u = K(0.5) * (at_level(c->u, layer_above) + at_level(c->u, level));

@@ -16,7 +16,7 @@ typedef struct {
 KERNEL real phase_speed(const GwdOptions *p, int n)
 {
     const int stationary = BACKGROUND_WAVES / 2;
-    return (scalar)(n - stationary) * spread(p->phase_speed_step);
+    return (scalar)(n - stationary) * p->phase_speed_step;
 }
 
 /* The wind in the first layer that a source's waves enter. */

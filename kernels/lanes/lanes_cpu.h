@@ -25,7 +25,6 @@ typedef int mask;
 
 typedef real unaligned_real __attribute__((aligned(sizeof(scalar))));
 typedef unaligned_real *Profile;
-typedef real Tunable;
 
 /* A scalar in every lane; a real stays as it is. */
 #define spread(x) ((x) - (real){0})
@@ -56,8 +55,12 @@ KERNEL real at_level(Profile profile, real level)
     return values;
 }
 
-/* A hint that profile[row] will soon be read. A CPU's tile is in cache already. */
-#define look_ahead(profile, row) ((void)0)
+/* A hint that this row of some profiles will soon be read, if it is one of `rows`. A CPU's tile is in cache already. */
+#define look_ahead(row, rows, ...) ((void)0)
+
+/* A GPU has faster ways to these quotients: for |x| within 2^-126 and 2^126, and for a part that is often zero. */
+#define reciprocal(x) (1 / (x))
+#define ratio(part, whole) ((part) / (whole))
 
 /* table[index], where the index is a whole number. */
 KERNEL real look_up(const scalar *table, real index)

@@ -14,36 +14,23 @@ typedef scalar real;
 typedef bool mask;
 typedef scalar_bits integer;
 
-KERNEL int thread_column()
-{
-    return (int)(blockIdx.x * blockDim.x + threadIdx.x);
-}
-
-/* Neighbouring columns are neighbours in memory, so a warp's loads coalesce. */
+/* Neighbouring threads are neighbours in memory, so a warp's loads coalesce. */
 struct Profile {
     scalar *first_column;
-    int row_stride;
+    int row_stride, column;
+    bool bound;
     __device__ scalar &operator[](int row) const
     {
-        return first_column[row * row_stride + thread_column()];
+        return first_column[row * row_stride + column];
     }
     __device__ Profile operator+(int rows) const
     {
-        return {first_column + rows * row_stride, row_stride};
-    }
-};
-
-struct Tunable {
-    const scalar *by_column;
-    scalar value;
-    __device__ operator scalar() const
-    {
-        return by_column ? __ldg(by_column + thread_column()) : value;
+        return {first_column, row_stride, rows * row_stride + column, bound};
     }
 };
 
 #define spread(x) ((real)(x))
-#define is_bound(profile) ((profile).first_column != nullptr)
+#define is_bound(profile) ((profile).bound)
 #define keep_rounding(x) (x)
 
 /* A warp acts like a vector of 32 lanes, so that it writes whole sectors of memory. Threads that have left do not vote.
@@ -55,32 +42,59 @@ KERNEL real lanes_choose(mask condition, real if_true, real if_false)
     return condition ? if_true : if_false;
 }
 
-KERNEL real lanes_minimum(real a, real b)
-{
-    return a < b ? a : b;
-}
-
-KERNEL real lanes_maximum(real a, real b)
-{
-    return a > b ? a : b;
-}
-
+#define lanes_minimum BY_PRECISION(fminf, fmin)
+#define lanes_maximum BY_PRECISION(fmaxf, fmax)
 #define lanes_fused __fmaf_rn
 #define absolute BY_PRECISION(fabsf, fabs)
-#define square_root BY_PRECISION(sqrtf, sqrt)
 #define bits_of BY_PRECISION(__float_as_int, __double_as_longlong)
 #define real_from_bits BY_PRECISION(__int_as_float, __longlong_as_double)
 #define shifted_left(x, places) real_from_bits((integer)((uint64_t)bits_of(x) << (places)))
 #define whole_part(x) ((real)(int)(x))
+
+/* CUDA's exact root and quotient test their operands, and call a slow routine if one is zero. These round exactly too,
+ * and avoid that. validate/tests/exact_operations.cu tries every operand. */
+#if defined(COLPHYS_DOUBLE) || defined(COLPHYS_FASTMATH)
+#define square_root sqrt
+#define reciprocal(x) (1 / (x))
+#define ratio(part, whole) ((part) / (whole))
+#else
+KERNEL real square_root(real x)
+{
+    bool tiny = x < 0x1p-100F;
+    real scaled = tiny ? x * 0x1p64F : x, inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaxf(scaled, 0x1p-100F)));
+    real guess = scaled * inverse, root = __fmaf_rn(__fmaf_rn(-guess, guess, scaled), 0.5F * inverse, guess);
+    return tiny ? root * 0x1p-32F : root;
+}
+
+KERNEL real reciprocal(real x)
+{
+    real guess;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+    return __fmaf_rn(guess, __fmaf_rn(-x, guess, 1), guess);
+}
+
+KERNEL real ratio(real part, real whole)
+{
+    real dividend = part == 0 ? 1 : part;
+    asm("" : "+f"(dividend)); /* or the compiler sees that the 1 is not needed */
+    real quotient = dividend / whole;
+    return part == 0 ? 0 : quotient;
+}
+#endif
 
 KERNEL real at_level(Profile profile, real level)
 {
     return profile[(int)level];
 }
 
-KERNEL void look_ahead(Profile profile, int row)
+template <class... Profiles> KERNEL void look_ahead(int row, int rows, Profiles... profiles)
 {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(&profile[row])));
+    auto fetch = [](const scalar *value) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(value)));
+    };
+    if (row >= 0 && row < rows)
+        (fetch(&profiles[row]), ...);
 }
 
 KERNEL real look_up(const scalar *table, real index)

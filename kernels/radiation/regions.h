@@ -35,8 +35,8 @@ typedef struct {
 /* A blend of random (alpha = 0) and maximum (1) overlap. Both chances are exactly 0 if nothing is below. */
 KERNEL Chances overlap_chances(real upper, real lower, real alpha)
 {
-    real enter = maximum(lower - upper, 0) / maximum(1 - upper, K(1e-20));
-    real stay = minimum(upper, lower) / maximum(upper, K(1e-20));
+    real enter = ratio(maximum(lower - upper, 0), maximum(1 - upper, K(1e-20)));
+    real stay = ratio(minimum(upper, lower), maximum(upper, K(1e-20)));
     Chances chances = {interpolate(lower, enter, alpha), interpolate(lower, stay, alpha)};
     return chances;
 }
@@ -124,7 +124,7 @@ KERNEL real unless_negligible(real x)
 /* The sum of all reflections between a layer and what lies below it. The floor is for two perfect mirrors. */
 KERNEL real bounces(real reflectance, real albedo)
 {
-    return 1 / maximum(fused(-reflectance, albedo, 1), K(1e-6));
+    return reciprocal(maximum(fused(-reflectance, albedo, 1), K(1e-6)));
 }
 
 #endif

@@ -112,8 +112,8 @@ KERNEL real overlap_parameter(const SkyColumn *c, const SkyOptions *p, int k)
     if (is_bound(c->overlap_param))
         return minimum(c->overlap_param[k - 1], 1);
     real scale_height = R_DRY / GRAVITY * c->interface_temperature[k];
-    real ratio = layer_pressure(c->pressure_hl, k) / maximum(layer_pressure(c->pressure_hl, k - 1), K(1e-20));
-    return decay(maximum(scale_height * logarithm(ratio) / p->decorrelation_length, 0)).left;
+    real deepening = layer_pressure(c->pressure_hl, k) / maximum(layer_pressure(c->pressure_hl, k - 1), K(1e-20));
+    return decay(maximum(scale_height * logarithm(deepening) / p->decorrelation_length, 0)).left;
 }
 
 /* At the top of layer k. Space counts as a clear layer. */

@@ -36,7 +36,7 @@ KERNEL Medium remove_peak(Medium m, real peak)
 /* The same with f = g^2. */
 KERNEL Medium delta_scale(Medium m)
 {
-    return remove_peak(m, m.forward * (m.forward / maximum(m.scattering, K(1e-30))));
+    return remove_peak(m, m.forward * ratio(m.forward, maximum(m.scattering, K(1e-30))));
 }
 
 /* gamma1 - gamma2 and gamma1 + gamma2, which are free of cancellation, and the eigenvalue k. */
@@ -100,7 +100,7 @@ KERNEL real beam_coupling(real k, real slant, Decay diffuse, Decay beam)
 {
     real gap = absolute(slant - k);
     real near = maximum(diffuse.left, beam.left) * exponential_slope(-minimum(gap, K(0.35)));
-    real far = absolute(diffuse.left - beam.left) / maximum(gap, K(0.35));
+    real far = ratio(absolute(diffuse.left - beam.left), maximum(gap, K(0.35)));
     return (k + k) * choose(gap < K(0.35), near, far);
 }
 
@@ -130,7 +130,7 @@ KERNEL SolarLayer solar_layer(Medium m, Sun sun, SolarDecays decays)
     real alpha2 = fused(d.gamma1, gamma3, d.gamma2 * gamma4);
 
     real path = fused(sun.mu, s.k, m.absorption + m.scattering);
-    real per_beam = 1 / (path * d.denominator), per_diffuse = per_beam * path;
+    real per_beam = reciprocal(path * d.denominator), per_diffuse = per_beam * path;
     real both_ways = d.round_trip * per_beam, one_way = beam_coupling(s.k, slant, diffuse, beam) * per_beam;
     SolarLayer layer;
     layer.reflectance = d.gamma2 * d.round_trip * per_diffuse;
@@ -181,7 +181,7 @@ KERNEL Streams infrared_streams(Medium m)
 KERNEL InfraredLayer scattering_layer(Streams s, Decay diffuse, Planck planck)
 {
     Diffusion d = diffusion(s, diffuse);
-    real per_sum = 1 / (d.denominator * s.sum), inverse = per_sum * s.sum;
+    real per_sum = reciprocal(d.denominator * s.sum), inverse = per_sum * s.sum;
     real transmittance = (s.k + s.k) * diffuse.left * inverse;
     real thickness = s.k * square(diffuse.lost);
     real emissivity = fused(s.difference, d.round_trip, thickness) * inverse;

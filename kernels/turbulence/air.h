@@ -67,7 +67,7 @@ KERNEL Condensation condensation_in(Air air)
     Saturation ice = ice_share(air.temperature);
     Saturation saturation = saturation_humidity(air.temperature, air.pressure, ice);
     real warming = latent_warming(spread(K(1)), ice.value);
-    Condensation result = {saturation, warming, 1 / fused(warming, maximum(saturation.slope, 0), 1)};
+    Condensation result = {saturation, warming, reciprocal(fused(warming, maximum(saturation.slope, 0), 1))};
     return result;
 }
 

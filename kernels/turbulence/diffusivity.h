@@ -33,7 +33,7 @@ KERNEL Interface interface_between(Level above, Level below)
     i.z = fused(K(2.0 / 3), square_root(above.z * below.z), K(1.0 / 6) * (above.z + below.z));
     i.below = below.z;
     i.distance = maximum(above.z - below.z, THINNEST);
-    real per_distance = 1 / i.distance, scale = i.z * per_distance;
+    real per_distance = reciprocal(i.distance), scale = i.z * per_distance;
     i.mass_above = above.mass;
     i.density_per_distance = K(0.5) * (above.mass + below.mass) * square(per_distance);
     i.u_step = below.u - above.u;
@@ -103,7 +103,7 @@ KERNEL Diffusivity nonlocal_diffusivity(const TurbulenceOptions *p, Surface surf
         d.momentum += K(0.75) * profile;
         d.heat += profile;
         /* Just below the top, the entrained air has not yet been cooled. */
-        real share = interpolate(spread(p->decoupling), spread(p->cloud_top_entrainment), square(square(square(x))));
+        real share = interpolate(p->decoupling, p->cloud_top_entrainment, square(square(square(x))));
         supply += choose(from_cloud, share * cloud.buoyancy_flux, 0);
     }
     real per_stability = i.distance / maximum(i.jump, K(1e-9));

@@ -32,7 +32,7 @@ KERNEL Sweep sweep_at_lid(void)
 KERNEL Sweep sweep_down(Sweep above, real mass, real diffused, real lifted, real kept)
 {
     real capacity = mass + above.uptake;
-    real per_sum = 1 / (capacity + diffused + lifted), share = capacity * per_sum;
+    real per_sum = reciprocal(capacity + diffused + lifted), share = capacity * per_sum;
     real by_plume = fused(share, lifted - above.plume_uptake, above.plume_uptake);
     real coupling = fused(share, diffused, by_plume);
     Sweep s = {fused(share, diffused, (1 - kept) * by_plume), kept * by_plume, (diffused + lifted) * per_sum, coupling};
@@ -72,7 +72,7 @@ typedef struct {
 
 KERNEL Rung plain_rung(real mass, real uptake)
 {
-    Rung rung = {mass, uptake, spread(K(0)), spread(K(0)), 1 / (mass + uptake)};
+    Rung rung = {mass, uptake, spread(K(0)), spread(K(0)), reciprocal(mass + uptake)};
     return rung;
 }
 

@@ -50,7 +50,7 @@ KERNEL Plume launch_plume(const TurbulenceOptions *p, Surface surface, Layer low
 /* About e^-x, and positive for all x >= 0. */
 KERNEL real dilution(real x)
 {
-    return 1 / fused(x, fused(K(0.5), x, 1), 1);
+    return reciprocal(fused(x, fused(K(0.5), x, 1), 1));
 }
 
 /* The plume in the middle of a layer. */
@@ -83,7 +83,7 @@ KERNEL Parcel parcel_in(const TurbulenceOptions *p, Plume plume, Layer layer, Co
                          virtual_warming(layer.air, energy, water));
     /* Cumulus builds up its own inhibition within minutes. A long step would overshoot, and switch it on and off. */
     real lag = a.cloudy * dt;
-    warming += clamp(-warming * lag / (lag + INHIBITION_TIME), 0, MOST_FORGIVEN);
+    warming += clamp(ratio(-warming * lag, lag + INHIBITION_TIME), 0, MOST_FORGIVEN);
     a.buoyancy = GRAVITY * warming / layer.air.temperature;
     return a;
 }
@@ -100,7 +100,8 @@ typedef struct {
 KERNEL Climb climb(real speed2, Parcel a, Layer layer)
 {
     real start = a.drag * speed2, gain = a.buoyancy * layer.thickness, loss = maximum(-gain, 0);
-    real per_larger = 1 / maximum(maximum(start, loss), K(1e-12)), survivors = maximum(start - loss, 0) * per_larger;
+    real per_larger = reciprocal(maximum(maximum(start, loss), K(1e-12))),
+         survivors = maximum(start - loss, 0) * per_larger;
     Climb up = {maximum(start + gain, 0), survivors, K(0.5) * (start * per_larger + survivors)};
     return up;
 }
@@ -153,7 +154,7 @@ KERNEL PlumeEffect lift_plume(const TurbulenceOptions *p, Surface surface, Plume
     real density = layer.air.mass / layer.thickness, dry_flux = p->plume_area * density * square_root(lower.speed2);
     real flux = minimum(dry_flux, plume->most_flux * lower.survivors);
     /* Where the plume is heavier than the layer, its flux is entrainment, which the turbulence below must pay for. */
-    flux = minimum(flux, p->surface_entrainment * plume->production * density / maximum(-a.buoyancy, K(1e-9)));
+    flux = minimum(flux, ratio(p->surface_entrainment * plume->production * density, maximum(-a.buoyancy, K(1e-9))));
 
     PlumeEffect effect = no_plume();
     real cumulus = choose(plume->rising, maximum(plume->cumulus, a.cloudy), 0), growth = 1 / square(a.kept);
@@ -163,12 +164,12 @@ KERNEL PlumeEffect lift_plume(const TurbulenceOptions *p, Surface surface, Plume
         real most = p->cumulus_mass_flux * (3600 / (3600 + dt)) * density * velocity;
         flux = minimum(flux, interpolate(maximum(dry_flux, most), most, a.cloudy_at_base));
         real left = cumulus_survival(p, layer, in);
-        real area = minimum(flux, most) * left / (density * maximum(velocity, SLOWEST_CUMULUS));
+        real area = ratio(minimum(flux, most) * left, density * maximum(velocity, SLOWEST_CUMULUS));
         effect.cloud_fraction = minimum(p->cumulus_cloud_ratio * area * a.cloudy, 1);
         effect.condensate = choose(cumulus > 0, area * a.condensate, 0);
         growth = interpolate(growth, square(left), cumulus);
     }
-    real buoyancy_flux = flux * a.buoyancy / density;
+    real buoyancy_flux = ratio(flux * a.buoyancy, density);
     effect.base.flux = flux;
     effect.base.kept = choose(plume->rising, plume->kept, 0);
     effect.base.work = maximum(-buoyancy_flux, 0);

@@ -107,7 +107,7 @@ KERNEL CondensateChange condensate_response(Air air, real energy, real water)
     CondensateChange change = {liquid - air.liquid, ice - air.ice};
     if (any((air.cloud > 0) | (room < 0))) {
         real formed = air.cloud * condensate_change(condensation_in(air), energy, water);
-        real growth = maximum(minimum(formed, room) / maximum(old, K(1e-30)), -1);
+        real growth = maximum(ratio(minimum(formed, room), maximum(old, K(1e-30))), -1);
         change.liquid += growth * liquid;
         change.ice += growth * ice;
     }

@@ -1,4 +1,4 @@
-# What test_maths.py and test_api.py call.
+# What test_maths.py, test_api.py and test_gpu.py call.
 
 test-programs: $(BUILD)/tests/float32.so $(BUILD)/tests/float64.so $(BUILD)/tests/difficult_hosts
 
@@ -10,5 +10,10 @@ $(BUILD)/tests/difficult_hosts: validate/tests/difficult_hosts.c $(STATIC_LIB)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_CFLAGS) -D_GNU_SOURCE $(LDFLAGS) $< $(STATIC_LIB) $(LIB_LDLIBS) -o $@ \
 	  -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=strdup
+
+test-programs: $(if $(filter GPU,$(BOPT)),$(BUILD)/tests/exact_operations)
+$(BUILD)/tests/exact_operations: validate/tests/exact_operations.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_FLAGS) $< -o $@
 
 -include $(wildcard $(BUILD)/tests/*.d)

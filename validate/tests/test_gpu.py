@@ -1,8 +1,10 @@
 """What only the GPU's side of the runner does. `make verify` covers its layouts and kinds of memory."""
 
+import subprocess
+
 import numpy as np
 import pytest
-from harness import REAL, assert_same_bits, compute, extreme_atmospheres, weather
+from harness import REAL, assert_same_bits, compute, exports, extreme_atmospheres, weather
 
 from colphys import Error, Handle, gpu_count
 
@@ -65,6 +67,38 @@ def test_a_problem_larger_than_the_memory_runs_in_tiles():
     inputs = weather(3, 3000, 20)
     tiled = compute("physics", inputs, steps=2, options=GPU | {"gpu_memory": 4})
     assert_same_bits(tiled, compute("physics", inputs, steps=2, options=CPU))
+
+
+@pytest.mark.parametrize("options", [{}, {"stride": 64}, {"stride": 64, "pin_host_arrays": 1}, {"gpu_block": 96}])
+def test_sorted_columns_and_concurrent_tiles_keep_their_bits(options):
+    inputs = weather(5, 2500, 30)
+    inputs["tracers"] = np.random.default_rng(5).uniform(size=(2500, 30, 2))
+    inputs["convection.shallow_time_scale"] = np.linspace(1800, 20000, 2500)
+    arguments = {"steps": 2, "outputs": exports("moist")}
+    expected = compute("physics", inputs, options=CPU, **arguments)
+    assert 0.05 < np.mean(expected["convective_top_pressure"] > 0) < 0.95
+    assert_same_bits(compute("physics", inputs, options=GPU | options, **arguments), expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"pin_host_arrays": 1}, {"gpu_memory": 4}])
+def test_a_refusal_in_the_last_tile_leaves_the_state_that_the_handle_keeps(options):
+    inputs, results = weather(6, 700, 20), []
+    for refused in (False, True):
+        handle, arrays = bound("physics", inputs, GPU | {"stride": 64} | options)
+        handle.run(900)
+        if refused:
+            kept, arrays["u"][699, 0] = arrays["u"][699, 0], np.nan
+            with pytest.raises(Error, match="column 699"):
+                handle.run(900)
+            arrays["u"][699, 0] = kept
+        handle.run(900)
+        results.append(arrays)
+    assert_same_bits(*results)
+
+
+def test_the_root_and_the_reciprocal_round_exactly(build):
+    output = subprocess.check_output(build / "tests/exact_operations", text=True)
+    assert output == "0 wrong roots, 0 wrong reciprocals\n"
 
 
 def test_an_unchanging_array_crosses_the_link_once():

@@ -60,6 +60,17 @@ def test_columns_are_independent(atmospheres, steps):
     assert_columns_independent("physics", inputs, steps=steps, outputs=exports("physics"))
 
 
+@pytest.mark.parametrize("component", SCHEMES)
+def test_no_result_is_a_negative_zero(component):
+    """Back ends disagree on the minimum of -0 and 0."""
+    inputs = extreme_atmospheres(8, 60, 24)
+    for name in ("u", "v", *WATER):
+        inputs[name][::2, ::3] = inputs[name][::3] = -0.0
+    assert_columns_independent(component, inputs, steps=1, outputs=exports(component))
+    for name, values in compute(component, inputs, steps=1, outputs=exports(component)).items():
+        assert not np.signbit(values[values == 0]).any(), name
+
+
 @pytest.mark.parametrize("component", [*SCHEMES, "physics"])
 def test_each_export_can_be_had_alone_or_left_out(component):
     inputs = with_tracers(weather(6, 8, 16))

@@ -1,0 +1,137 @@
+/* DEFINE_STAGES for the GPU: how a stage finds its column's fields, and spreads its kernel over the grid. */
+#ifndef GRIDDED_COMP_CUDA_DEFINE_STAGES_H
+#define GRIDDED_COMP_CUDA_DEFINE_STAGES_H
+
+#include "gridded_comp/cuda/launch.h"
+
+/* A sweep along a column waits for memory at each level, so it gains more from many threads than from many registers.
+ * 0 leaves the choice to the compiler. */
+constexpr int least_resident_blocks(Work work)
+{
+    return work == PER_COLUMN || work == ESTIMATE ? BY_PRECISION(4, 2) : work == PER_CHUNK ? BY_PRECISION(2, 1) : 0;
+}
+
+/* A stage takes only as many of each as it needs. */
+template <class Item, int COUNT> struct List {
+    Item of[COUNT];
+};
+
+template <class Column, Work work>
+using LimitsOf = List<Limits, work == PER_CELL ? sizeof(Column) / sizeof(Profile) : 1>;
+/* For each option, its values by column, or NULL. */
+template <class Options> using SweepsOf = List<const scalar *, sizeof(Options) / sizeof(real)>;
+
+/* Where this thread's values lie in a row. */
+struct Place {
+    int column, in_scratch;
+    scalar *scratch;
+
+    __device__ Place(const Launch &launch, bool sorted) : scratch(launch.scratch)
+    {
+        int thread = thread_in_grid();
+        column = sorted && launch.column_of ? launch.column_of[thread] : thread;
+        unsigned place = sorted && launch.place_of ? launch.place_of[thread] : thread;
+        in_scratch = (int)(place / WARP * WARP * launch.scratch_rows + place % WARP);
+    }
+
+    /* If `woven` is not 0, the rows of that many scratch fields take turns, so that one address serves them all. */
+    __device__ void aim(Profile *profile, Role role, int woven, int turn) const
+    {
+        profile->column = role == SCRATCH ? in_scratch : column;
+        if (role == SCRATCH)
+            profile->row_stride = WARP * max(woven, 1);
+        if (role == SCRATCH && woven)
+            profile->first_column = scratch + turn * WARP;
+    }
+};
+
+/* The kernel loads these values anyway, so this spares it a second pass over memory. */
+template <int FIELDS>
+KERNEL void check_cell(const Profile *fields, int k, const Launch &launch, const List<Limits, FIELDS> &limits)
+{
+    scalar values[FIELDS];
+    UNROLL
+    for (int i = 0; i < FIELDS; i++)
+        values[i] = limits.of[i].field < 0 ? 0 : fields[i][k];
+    int refused = INT32_MAX;
+    UNROLL
+    for (int i = 0; i < FIELDS; i++)
+        if (!(values[i] >= limits.of[i].least && values[i] <= limits.of[i].most))
+            refused = min(refused, limits.of[i].field);
+    if (refused != INT32_MAX)
+        atomicMin(launch.refusal, REFUSAL(launch.first_column + thread_in_grid(), refused, k));
+}
+
+template <class Options> KERNEL Options swept_options(Options options, const SweepsOf<Options> &sweeps, Place place)
+{
+    UNROLL
+    for (int i = 0; i < (int)(sizeof(Options) / sizeof(real)); i++)
+        if (sweeps.of[i])
+            ((real *)&options)[i] = sweeps.of[i][place.column];
+    return options;
+}
+
+/* The grid's x runs over columns and its y over items. After a refused input, a stage does nothing. */
+template <auto kernel, Work work, class Column, class Options>
+KERNEL void run_stage(const Column &column, const Options &options, Step step, const Launch &launch,
+                      const LimitsOf<Column, work> &limits)
+{
+    step.item = step.slot = (int)blockIdx.y;
+    if (work == PER_CELL)
+        check_cell((const Profile *)&column, step.item, launch, limits);
+    else if (*launch.refusal != NO_REFUSAL)
+        return;
+    if constexpr (work == ESTIMATE)
+        launch.estimates[thread_in_grid()] = kernel(&column, &options, step);
+    else if (work == PER_COLUMN || work == PER_CELL)
+        kernel(&column, &options, step);
+    else
+        for (; step.item < launch.items; step.item += (int)gridDim.y)
+            kernel(&column, &options, step);
+}
+
+template <class Result, class Column, class Options>
+Column column_of(Result (*)(const Column *, const Options *, Step));
+template <class Result, class Column, class Options>
+Options options_of(Result (*)(const Column *, const Options *, Step));
+
+#define AS_STAGE(kernel, work) \
+    template <bool swept, class Column = decltype(column_of(kernel)), class Options = decltype(options_of(kernel))> \
+    static __global__ void __launch_bounds__(MAX_BLOCK, least_resident_blocks(work)) \
+        kernel##_stage(const __grid_constant__ Column column, const __grid_constant__ Options options, Step step, \
+                       const __grid_constant__ Launch launch, const __grid_constant__ LimitsOf<Column, work> limits, \
+                       const __grid_constant__ SweepsOf<Options> sweeps) \
+    { \
+        if (thread_in_grid() >= launch.columns) \
+            return; \
+        Place place(launch, sorts); \
+        run_stage<kernel, work>(aimed(column, place), swept ? swept_options(options, sweeps, place) : options, step, \
+                                launch, limits); \
+    }
+
+/* Swept options get a second copy of each kernel, so that the usual one reads its options as constants. */
+#define AS_STAGE_FUNCTION(kernel, work) \
+    (StageFunction) kernel##_stage<false>, (StageFunction)kernel##_stage<(sizeof(options_of(kernel)) > sizeof(real))>,
+
+#define OR_ESTIMATES(kernel, work) || work == ESTIMATE
+#define OR_HAS_CHUNKS(kernel, work) || work == PER_CHUNK
+#define PLUS_SCRATCH(name, role, ...) +(role == SCRATCH)
+#define AS_AIM(name, role, ...) place.aim(&column.name, role, woven, role == SCRATCH ? turn++ : 0);
+
+/* The scratch fields of a scheme with spectral chunks differ too much in length to be woven. plan.c follows suit. */
+#define DEFINE_STAGES(name, FIELDS, STAGES) \
+    namespace name \
+    { \
+    constexpr bool sorts = false STAGES(OR_ESTIMATES); \
+    constexpr int woven = false STAGES(OR_HAS_CHUNKS) ? 0 : 0 FIELDS(PLUS_SCRATCH); \
+    template <class Column> KERNEL Column aimed(Column column, Place place) \
+    { \
+        int turn = 0; \
+        FIELDS(AS_AIM) \
+        return column; \
+    } \
+    STAGES(AS_STAGE) \
+    extern "C" const StageFunction STAGE_FUNCTIONS(name, TARGET)[] = {STAGES(AS_STAGE_FUNCTION)}; \
+    }
+
+#endif

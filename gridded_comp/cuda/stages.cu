@@ -1,0 +1,92 @@
+/* Launches a scheme's stages on a tile, and sorts the columns for those that ask. */
+#include "gridded_comp/cuda/runner.h"
+
+/* Columns are sorted only among this many neighbours, so that the cache can serve their scattered reads. */
+enum { SORTED_TOGETHER = 1024 };
+
+/* The most work comes first. */
+static __global__ void __launch_bounds__(SORTED_TOGETHER) sort_columns(Launch launch, int *order, int *ranks)
+{
+    __shared__ alignas(16) unsigned keys[SORTED_TOGETHER];
+    const int column = thread_in_grid(), first = column - (int)threadIdx.x;
+    const bool exists = column < launch.columns;
+    /* No two keys are equal, so even the estimates left by a refused step give a true order. */
+    unsigned work = exists ? __float_as_uint((float)launch.estimates[column]) / SORTED_TOGETHER : 0;
+    unsigned key = keys[threadIdx.x] = work * SORTED_TOGETHER + (SORTED_TOGETHER - 1 - threadIdx.x);
+    __syncthreads();
+    int rank = first;
+#pragma unroll 16
+    for (unsigned other : keys)
+        rank += other > key;
+    if (exists) {
+        order[rank] = column;
+        ranks[column] = rank;
+    }
+}
+
+static Profile profile_of(const colphys *h, const Field *field, const Tile &tile)
+{
+    const Route *route = route_of(h, field);
+    if (!field->in_use)
+        return {};
+    if (!field->view.data || route->staged)
+        return tile_profile(h, field, tile);
+    int64_t pitch = 0, origin = route->transfer == Transfer::NONE ? 0 : tile.origin;
+    has_even_rows(field, route->view, &pitch);
+    return {(scalar *)route->view.data + tile.span.first - origin, (int)pitch};
+}
+
+void cp_launch_part(colphys *h, int index, Step step, const Tile &tile)
+{
+    GpuRunner *gpu = h->gpu;
+    const Part *part = &h->parts[index];
+    const Scheme *scheme = part->scheme;
+    Profile column[MAX_SCHEME_FIELDS];
+    Limits limits[MAX_SCHEME_FIELDS];
+    for (int i = 0; i < scheme->field_count; i++) {
+        const Field *field = part->fields[i];
+        column[i] = profile_of(h, field, tile);
+        column[i].bound = field->in_use;
+        limits[i] = {field->least, field->most, cp_stage_can_check(h, field) ? (int)(field - h->fields) : -1};
+    }
+    Launch launch = {tile.span.first,
+                     (int)tile.span.count,
+                     0,
+                     gpu->refusal(),
+                     tile.rows + h->first_scratch_row * gpu->stride,
+                     h->tile_rows - h->first_scratch_row};
+    bool swept = false;
+    real options[MAX_SCHEME_TUNABLES + 1] = {};
+    const scalar *sweeps[MAX_SCHEME_TUNABLES + 1] = {};
+    for (int i = 0; i < scheme->tunable_count; i++) {
+        options[i] = (scalar)part->tunables[i]->number;
+        sweeps[i] = profile_of(h, part->tunables[i]->sweep, tile).first_column;
+        swept |= sweeps[i] != nullptr;
+    }
+    step.tables = gpu->tables[index].data;
+    step.slots = part->slots;
+
+    auto sorting_row = [&](int row) { return tile.rows + (h->tile_rows + row) * gpu->stride; };
+    int *order = (int *)sorting_row(ORDER_ROW), *ranks = (int *)sorting_row(RANK_ROW);
+    launch.estimates = sorting_row(ESTIMATES_ROW);
+    auto start = [&](const void *kernel, int block, int items, void **arguments) {
+        dim3 grid((launch.columns + block - 1) / block, items);
+        gpu->note(cudaLaunchKernel(kernel, grid, block, arguments, 0, tile.stream));
+    };
+    for (int stage = 0; stage < scheme->stage_count; stage++) {
+        launch.items = cp_stage_items(h, part, stage);
+        bool split = cp_setting(h, OPTION_SPLIT_SPECTRUM) || scheme->stages[stage] == PER_CELL;
+        void *arguments[] = {column, options, &step, &launch, limits, sweeps};
+        start((const void *)scheme->functions[CUDA][2 * stage + swept], h->report.threads, split ? launch.items : 1,
+              arguments);
+        if (launch.column_of) { /* later stages go by column again, and find the sorted stage's scratch by rank */
+            launch.column_of = nullptr;
+            launch.place_of = ranks;
+        }
+        if (scheme->stages[stage] == ESTIMATE) {
+            void *sort_arguments[] = {&launch, &order, &ranks};
+            start((const void *)sort_columns, SORTED_TOGETHER, 1, sort_arguments);
+            launch.column_of = order;
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/* Holds the GPU's own float32 root and reciprocal against CUDA's exactly rounded ones, for every operand. */
+#include "kernels/lanes.h"
+
+#include <stdio.h>
+
+enum { ROOT, RECIPROCAL, OPERATIONS };
+
+static __global__ void count_mismatches(unsigned *counts)
+{
+    unsigned bits = blockIdx.x * blockDim.x + threadIdx.x;
+    float x = __uint_as_float(bits);
+    if (x >= 0 && isfinite(x) && (float)square_root(x) != __fsqrt_rn(x))
+        atomicAdd(&counts[ROOT], 1);
+    if (fabsf(x) >= 0x1p-126F && fabsf(x) <= 0x1p126F && (float)reciprocal(x) != __frcp_rn(x))
+        atomicAdd(&counts[RECIPROCAL], 1);
+}
+
+int main(void)
+{
+    unsigned *on_gpu, counts[OPERATIONS] = {0};
+    if (cudaMalloc(&on_gpu, sizeof counts) || cudaMemset(on_gpu, 0, sizeof counts))
+        return 1;
+    count_mismatches<<<1 << 24, 1 << 8>>>(on_gpu);
+    if (cudaGetLastError() || cudaMemcpy(counts, on_gpu, sizeof counts, cudaMemcpyDeviceToHost))
+        return 1;
+    printf("%u wrong roots, %u wrong reciprocals\n", counts[ROOT], counts[RECIPROCAL]);
+    return 0;
+}
