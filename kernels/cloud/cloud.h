@@ -21,7 +21,7 @@ KERNEL Layer layer_after_condensation(const CloudColumn *c, int k, const Cell *c
     layer.vapour = cell_vapour(cell);
     layer.mass = layer_mass(c->pressure_hl, k);
     layer.per_mass = reciprocal(layer.mass);
-    layer.density = layer.pressure / (R_DRY * layer.temperature);
+    layer.density = layer.pressure / (R_DRY * maximum(layer.temperature, 100)); /* absurd loads can cool it below 0 K */
     layer.fraction = maximum(c->cloud_fraction[k], TRACE_AREA);
     layer.cloud = cell_condensate(cell);
     layer.gain.liquid = layer.gain.ice = layer.evaporated = layer.frozen = spread(K(0));

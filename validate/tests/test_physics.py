@@ -60,6 +60,14 @@ def test_columns_are_independent(atmospheres, steps):
     assert_columns_independent("physics", inputs, steps=steps, outputs=exports("physics"))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_columns_are_independent_at_the_ends_of_the_valid_range(seed):
+    rng, inputs = np.random.default_rng(seed), extreme_atmospheres(seed, 64, 12)
+    for name, ends in (("temperature", [100, 400]), *((name, [0.5]) for name in WATER)):
+        inputs[name] = np.where(rng.uniform(size=(64, 12)) < 0.3, rng.choice(ends, (64, 12)), inputs[name])
+    assert_columns_independent("physics", inputs, dt=86400, steps=1)
+
+
 @pytest.mark.parametrize("component", SCHEMES)
 def test_no_result_is_a_negative_zero(component):
     """Back ends disagree on the minimum of -0 and 0."""
