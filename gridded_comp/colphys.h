@@ -178,7 +178,8 @@ colphys_type colphys_precision(void); /* what the kernels compute in */
 
 int colphys_gpu_count(void); /* 0 in a CPU-only build, or without a driver */
 
-/* Runs the kernels on this cudaStream_t, after the work already in it. The default is CUDA's legacy default stream. */
+/* A step starts after the work already in this cudaStream_t, and is complete when its call returns. The handle also
+ * uses streams of its own. The default is CUDA's legacy default stream. */
 colphys_status colphys_set_stream(colphys *handle, void *stream);
 
 /* Memory for fields. COLPHYS_PINNED moves fastest to and from a GPU, and is ordinary memory where there is none.

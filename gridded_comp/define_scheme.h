@@ -8,6 +8,10 @@
 #define STAGE_FUNCTIONS(name, target) STAGE_FUNCTIONS_OF(name, target)
 #define STAGE_FUNCTIONS_OF(name, target) cp_##name##_stages_##target
 
+/* On a GPU, the rows of a scheme's scratch fields take turns, unless spectral chunks make their lengths differ. */
+#define AND_HAS_NO_CHUNKS(kernel, work) &&(work) != PER_CHUNK
+#define WEAVES_SCRATCH(STAGES) (true STAGES(AND_HAS_NO_CHUNKS))
+
 #ifdef __CUDACC__
 #include "gridded_comp/cuda/define_stages.h"
 #else
@@ -53,6 +57,7 @@
                               COUNT(name##_field_specs), \
                               COUNT(name##_tunable_specs) - 1, \
                               COUNT(name##_work), \
+                              WEAVES_SCRATCH(STAGES), \
                               {cp_##name##_stages_one_lane, cp_##name##_stages_baseline, \
                                IF_X86(cp_##name##_stages_avx2), IF_X86(cp_##name##_stages_avx512), \
                                IF_GPU(cp_##name##_stages_cuda)}, \

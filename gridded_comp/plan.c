@@ -84,14 +84,6 @@ static void describe_field(const colphys *h, Field *field)
     field->most_sound = (scalar)field->sound.high;
 }
 
-static bool has_chunks(const Scheme *scheme)
-{
-    for (int stage = 0; stage < scheme->stage_count; stage++)
-        if (scheme->stages[stage] == PER_CHUNK)
-            return true;
-    return false;
-}
-
 /* Fields come first in a tile. The schemes' scratch follows, each scheme's over the others'. */
 static void lay_out_tile(colphys *h)
 {
@@ -114,8 +106,8 @@ static void lay_out_tile(colphys *h)
                 longest = part->fields[i]->rows > longest ? part->fields[i]->rows : longest;
             }
         }
-        if (h->report.on_gpu && !has_chunks(part->scheme))
-            end = rows + count * longest; /* they are woven; see cuda/define_stages.h */
+        if (h->report.on_gpu && part->scheme->weaves_scratch)
+            end = rows + count * longest;
         h->tile_rows = end > h->tile_rows ? end : h->tile_rows;
     }
 }

@@ -10,7 +10,7 @@ typedef enum {
     EXPORT = COLPHYS_EXPORT,
     STATE = COLPHYS_STATE,
     SCRATCH, /* the scheme's own, for one run; it starts undefined */
-    LINK     /* scratch that later schemes read under the same name */
+    LINK     /* scratch in column order, which later schemes may read under the same name */
 } Role;
 
 typedef enum {
@@ -91,6 +91,7 @@ typedef struct {
     const TunableSpec *tunables;
     const Work *stages;
     int field_count, tunable_count, stage_count;
+    bool weaves_scratch;
     const StageFunction *functions[TARGET_COUNT];
     const Setup *setup;
 } Scheme;

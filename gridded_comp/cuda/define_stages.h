@@ -113,17 +113,17 @@ Options options_of(Result (*)(const Column *, const Options *, Step));
 #define AS_STAGE_FUNCTION(kernel, work) \
     (StageFunction) kernel##_stage<false>, (StageFunction)kernel##_stage<(sizeof(options_of(kernel)) > sizeof(real))>,
 
-#define OR_ESTIMATES(kernel, work) || work == ESTIMATE
-#define OR_HAS_CHUNKS(kernel, work) || work == PER_CHUNK
+#define PLUS_ESTIMATE(kernel, work) +(work == ESTIMATE)
 #define PLUS_SCRATCH(name, role, ...) +(role == SCRATCH)
 #define AS_AIM(name, role, ...) place.aim(&column.name, role, woven, role == SCRATCH ? turn++ : 0);
 
-/* The scratch fields of a scheme with spectral chunks differ too much in length to be woven. plan.c follows suit. */
 #define DEFINE_STAGES(name, FIELDS, STAGES) \
     namespace name \
     { \
-    constexpr bool sorts = false STAGES(OR_ESTIMATES); \
-    constexpr int woven = false STAGES(OR_HAS_CHUNKS) ? 0 : 0 FIELDS(PLUS_SCRATCH); \
+    constexpr Work stages[] = {STAGES(AS_WORK)}; \
+    constexpr bool sorts = stages[0] == ESTIMATE; \
+    static_assert((0 STAGES(PLUS_ESTIMATE)) == sorts, "only a scheme's first stage may be an ESTIMATE"); \
+    constexpr int scratch_fields = 0 FIELDS(PLUS_SCRATCH), woven = WEAVES_SCRATCH(STAGES) ? scratch_fields : 0; \
     template <class Column> KERNEL Column aimed(Column column, Place place) \
     { \
         int turn = 0; \

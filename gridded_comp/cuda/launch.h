@@ -12,11 +12,12 @@ KERNEL int thread_in_grid()
     return (int)(blockIdx.x * blockDim.x + threadIdx.x);
 }
 
-/* The values that a scheme's field may have. `field` is its place in the handle, or -1 if there is nothing to check. */
+/* The values that a scheme's field may have. `field` is its place in the handle. */
 struct Limits {
     scalar least, most;
     int field;
 };
+constexpr Limits UNCHECKED = {0, 0, -1}; /* such a field is read as 0 */
 
 struct Launch {
     int64_t first_column;

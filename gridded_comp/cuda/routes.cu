@@ -7,7 +7,7 @@
  * Only two compute at once, so that the first is done early. */
 enum { PIPELINE_TILES = 32, LEAST_PIPELINE_STRIDE = 16384, PIPELINE_WORKSPACES = 2 };
 /* A larger tile gains nothing. */
-static const int64_t MOST_TILE_BYTES = (int64_t)5 << 30;
+static const int64_t MOST_TILE_BYTES = (int64_t)5 << 30, MOST_TILE_COLUMNS = 1 << 18;
 
 colphys_status cp_gpu_plan(colphys *h)
 {
@@ -95,11 +95,13 @@ static int device_copies(const colphys *h, const Field *field, const Route *rout
 
 static int64_t default_stride(const colphys *h, int64_t tile_bytes)
 {
-    int64_t most = MOST_TILE_BYTES / tile_bytes + 1;
+    int64_t most = MOST_TILE_COLUMNS;
+    while (most > WARP && most * tile_bytes > MOST_TILE_BYTES)
+        most /= 2;
     if (h->gpu->uses_link)
         return cp_least(most, cp_round_up((h->columns - 1) / PIPELINE_TILES + 1, LEAST_PIPELINE_STRIDE));
     int64_t tiles = h->columns > most ? cp_round_up((h->columns + most - 1) / most, MOST_WORKSPACES) : 1;
-    return (h->columns + tiles - 1) / tiles;
+    return cp_round_up((h->columns + tiles - 1) / tiles, cp_least(most, MAX_BLOCK));
 }
 
 static void choose_sizes(colphys *h)
@@ -116,9 +118,12 @@ static void choose_sizes(colphys *h)
     int64_t stride = cp_setting(h, OPTION_STRIDE) ? cp_setting(h, OPTION_STRIDE) : default_stride(h, tile_bytes);
     stride = cp_least(cp_least(stride, h->columns), INT32_MAX / most_rows - WARP); /* a Profile counts in 32 bits */
     int64_t workspaces = gpu->uses_link ? (int)PIPELINE_WORKSPACES : MOST_WORKSPACES;
-    if (stride < h->columns || stride * (tile_bytes + link_bytes) > budget)
-        stride = cp_least(stride, budget / (workspaces * (tile_bytes + link_bytes)) + 1);
-    gpu->stride = stride = cp_round_up(stride, WARP);
+    int64_t warps_that_fit = max(budget / (WARP * (tile_bytes + link_bytes)), (int64_t)1);
+    workspaces = cp_least(workspaces, warps_that_fit);
+    stride = cp_round_up(stride, WARP);
+    if (stride < h->columns || stride > warps_that_fit * WARP)
+        stride = cp_least(stride, warps_that_fit / workspaces * WARP);
+    gpu->stride = stride;
     gpu->workspaces = (int)cp_least(workspaces, (h->columns + stride - 1) / stride);
     int64_t tiles = link_bytes ? (budget - gpu->workspaces * stride * tile_bytes) / (stride * link_bytes) : h->columns;
     gpu->batch = cp_least(max(tiles, (int64_t)gpu->workspaces) * stride, cp_round_up(h->columns, WARP));

@@ -120,8 +120,8 @@ static Refusal run_batch(colphys *h, Step step, bool advance, Span batch)
     return refusal;
 }
 
-/* Mirrors are checked on the GPU, as they arrive. That is too late if state would change before the last has arrived:
- * then the CPU checks the host arrays first. */
+/* Mirrors are checked on the GPU, as they arrive. That is too late if state would change for good before the last has
+ * arrived: the caller's device arrays, or those of an earlier batch. Then the CPU checks the host arrays first. */
 static Refusal check_first(colphys *h, bool advance)
 {
     GpuRunner *gpu = h->gpu;

@@ -47,7 +47,8 @@ void cp_launch_part(colphys *h, int index, Step step, const Tile &tile)
         const Field *field = part->fields[i];
         column[i] = profile_of(h, field, tile);
         column[i].bound = field->in_use;
-        limits[i] = {field->least, field->most, cp_stage_can_check(h, field) ? (int)(field - h->fields) : -1};
+        limits[i] =
+            cp_stage_can_check(h, field) ? Limits{field->least, field->most, (int)(field - h->fields)} : UNCHECKED;
     }
     Launch launch = {tile.span.first,
                      (int)tile.span.count,

@@ -55,7 +55,8 @@ template <class Element, bool RISING> static __device__ void check_run(const Job
             scalar values[IN_FLIGHT], above[IN_FLIGHT];
             UNROLL
             for (int i = 0; i < IN_FLIGHT; i++, at += run.step) {
-                bool exists = done + i<run.count, is_below_top = first_level + (done + i) * run.level_step> 0;
+                bool exists = done + i < run.count;
+                bool is_below_top = first_level + (done + i) * run.level_step > 0;
                 values[i] = exists ? (scalar)*at : least_sound;
                 above[i] = RISING && exists && is_below_top ? (scalar)at[-job.view.level_stride] : -INFINITY;
             }
@@ -127,7 +128,8 @@ static __global__ void __launch_bounds__(BLOCK_COLUMNS) copy_fields(const __grid
 {
     __shared__ scalar block[WARP][BLOCK_COLUMNS + 1];
     const Job &job = jobs.job[blockIdx.z];
-    if (blockIdx.y * WARP >= job.levels || (OUT && *jobs.verdict != NO_REFUSAL))
+    /* Another tile's check may refuse at any moment, and the block must leave as one. */
+    if (blockIdx.y * WARP >= job.levels || (OUT && __syncthreads_or(*jobs.verdict != NO_REFUSAL)))
         return;
     job.view.type == COLPHYS_FLOAT32 ? copy_block<float, OUT>(jobs, job, block)
                                      : copy_block<double, OUT>(jobs, job, block);

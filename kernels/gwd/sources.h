@@ -9,7 +9,7 @@ typedef struct {
     real temperature, u, v;
 } Layer;
 
-/* Layers are read from the ground up. */
+/* Layers are read from the ground up, so k of them are still to come. */
 KERNEL Layer read_layer(const GwdColumn *c, int k)
 {
     look_ahead(k - 2, k, c->pressure_hl, c->temperature, c->u, c->v);
@@ -130,7 +130,7 @@ KERNEL Source background_source(const GwdColumn *c, const GwdOptions *p, int lev
     Profile reference = is_bound(c->reference_pressure_hl) ? c->reference_pressure_hl : c->pressure_hl;
     real level = spread(K(0));
     for (int k = levels - 1; k >= 1 && any(level == 0); k--) {
-        look_ahead(k - 8, k, reference);
+        look_ahead(k - 8, levels, reference);
         level = choose((level == 0) & (reference[k] < p->launch_pressure), (scalar)k, level);
     }
 

@@ -52,7 +52,7 @@ KERNEL real lanes_choose(mask condition, real if_true, real if_false)
 #define whole_part(x) ((real)(int)(x))
 
 /* CUDA's exact root and quotient test their operands, and call a slow routine if one is zero. These round exactly too,
- * and avoid that. validate/tests/exact_operations.cu tries every operand. */
+ * and avoid that. validate/tests/exact_operations.cu tries every operand in range. */
 #if defined(COLPHYS_DOUBLE) || defined(COLPHYS_FASTMATH)
 #define square_root sqrt
 #define reciprocal(x) (1 / (x))

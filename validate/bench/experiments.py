@@ -152,7 +152,7 @@ def stride(bench: Bench) -> Iterator[Row]:
             scratch = bench.one(component, columns=64, levels=50, stride=64, threads=1, seconds=1e-3)["scratch_bytes"]
         for columns in (4**n for n in range(4, 11) if 4**n <= bench.max_columns):
             values = [0, *fixed_strides(bench, columns, scratch / 64)]
-            turns = 1 if bench.on_gpu else 6 if columns <= 128**2 else 2
+            turns = 1 if bench.on_gpu or columns > 512**2 else 6 if columns <= 128**2 else 2
             default, *fixed = bench.compare(
                 component, "stride", values, turns, columns=columns, levels=50, seconds=0.03
             )

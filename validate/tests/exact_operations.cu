@@ -1,17 +1,22 @@
-/* Holds the GPU's own float32 root and reciprocal against CUDA's exactly rounded ones, for every operand. */
+/* Holds the GPU's own float32 root and reciprocal against CUDA's exactly rounded ones, for every operand in range. */
 #include "kernels/lanes.h"
 
 #include <stdio.h>
 
 enum { ROOT, RECIPROCAL, OPERATIONS };
 
+static __device__ bool differ(float a, float b)
+{
+    return __float_as_uint(a) != __float_as_uint(b);
+}
+
 static __global__ void count_mismatches(unsigned *counts)
 {
     unsigned bits = blockIdx.x * blockDim.x + threadIdx.x;
     float x = __uint_as_float(bits);
-    if (x >= 0 && isfinite(x) && (float)square_root(x) != __fsqrt_rn(x))
+    if (x >= 0 && isfinite(x) && differ((float)square_root(x), __fsqrt_rn(x)))
         atomicAdd(&counts[ROOT], 1);
-    if (fabsf(x) >= 0x1p-126F && fabsf(x) <= 0x1p126F && (float)reciprocal(x) != __frcp_rn(x))
+    if (fabsf(x) >= 0x1p-126F && fabsf(x) <= 0x1p126F && differ((float)reciprocal(x), __frcp_rn(x)))
         atomicAdd(&counts[RECIPROCAL], 1);
 }
 

@@ -69,6 +69,13 @@ def test_a_problem_larger_than_the_memory_runs_in_tiles():
     assert_same_bits(tiled, compute("physics", inputs, steps=2, options=CPU))
 
 
+@pytest.mark.parametrize("mebibytes", [2, 3, 5, 20])
+def test_the_tiles_fit_in_the_memory_that_is_allowed(mebibytes):
+    handle, _ = bound("physics", weather(3, 3000, 20), GPU | {"gpu_memory": mebibytes})
+    handle.run(900)
+    assert 0 < handle.last_run.scratch_bytes <= mebibytes << 20
+
+
 @pytest.mark.parametrize("options", [{}, {"stride": 64}, {"stride": 64, "pin_host_arrays": 1}, {"gpu_block": 96}])
 def test_sorted_columns_and_concurrent_tiles_keep_their_bits(options):
     inputs = weather(5, 2500, 30)
