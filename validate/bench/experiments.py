@@ -171,7 +171,7 @@ def thompson(bench: Bench) -> Iterator[Row]:
     bench.require("gpu")
     for component in (*SCHEMES, *GROUPS):
         vector, scalar = bench.sweep(component, device="cpu", threads=1, columns=1200, levels=72, sweep="lanes=0,1")
-        gpu = bench.one(component, columns=min(524288, bench.max_columns), levels=72, memory="all")
+        gpu = bench.one(component, columns=min(524288, bench.max_columns), levels=72, memory="all", seconds=0.7)
         pinned, pageable = float(gpu[f"pinned_{RATE}"]), float(gpu[f"pageable_{RATE}"])
         yield {
             "component": component,
