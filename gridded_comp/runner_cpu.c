@@ -7,7 +7,8 @@
 
 /* A larger tile leaves the caches; a narrower one reads the caller's arrays in runs too short to prefetch. */
 enum { TILE_BYTES = 2 << 20, LEAST_WIDE_STRIDE = 64, MOST_DEFAULT_STRIDE = 512, LINE_COLUMNS = 64 / sizeof(scalar) };
-enum { LEAST_TILES_EACH = 8 };
+/* Small arrays stay in the caches and need no long runs, so tiles widen only once there are enough. */
+enum { ENOUGH_TILES = 32, LEAST_TILES_EACH = 8 };
 /* Columns that a thread checks or copies at a time, when it does nothing else. */
 enum { SWEEP_COLUMNS = 2048, SHARE_COLUMNS = 128 };
 enum { TRAPPED = FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO };
@@ -38,12 +39,14 @@ int cp_cpu_threads(const colphys *h)
 }
 
 /* Tiles are whole cache lines of the caller's arrays; one that cannot be wide takes a single line, to spare the cache.
- * Each thread gets several tiles, so that all finish together. */
+ * Each thread gets several tiles, so that all finish together, but of two lines if it can: processors fetch pairs. */
 static int64_t default_stride(const colphys *h, int64_t column_bytes, int threads)
 {
     int64_t most = cp_least(TILE_BYTES / column_bytes, MOST_DEFAULT_STRIDE) / LINE_COLUMNS * LINE_COLUMNS;
-    most = most >= LEAST_WIDE_STRIDE ? most : LINE_COLUMNS;
-    int64_t tiles = cp_round_up((h->columns + most - 1) / most, threads > 1 ? LEAST_TILES_EACH * (int64_t)threads : 1);
+    int64_t useful = cp_round_up((h->columns - 1) / ENOUGH_TILES + 1, LEAST_WIDE_STRIDE);
+    most = most >= LEAST_WIDE_STRIDE ? cp_least(most, useful) : LINE_COLUMNS;
+    int64_t tiles_each = cp_least(LEAST_TILES_EACH, (h->columns - 1) / (2 * (int64_t)LINE_COLUMNS * threads) + 1);
+    int64_t tiles = cp_round_up((h->columns + most - 1) / most, threads > 1 ? tiles_each * threads : 1);
     int64_t stride = (h->columns + tiles - 1) / tiles;
     return stride > h->cpu->lanes ? cp_round_up(stride, LINE_COLUMNS) : h->cpu->lanes;
 }
