@@ -1,4 +1,4 @@
-# make install [BOPT=GPU] [PREFIX=dir] [PRECISION=double] [FASTMATH=1]; docs/install.md lists all targets.
+# make install [BOPT=GPU] [PREFIX=dir] [PRECISION=double] [FASTMATH=1]; docs/how-to/install.md lists all targets.
 
 include gridded_comp/build.conf
 

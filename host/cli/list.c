@@ -1,4 +1,4 @@
-/* colphys fields, colphys options. Their tables are also Markdown, for docs/fields.md and docs/options.md. */
+/* colphys fields, colphys options. Their tables are also Markdown, for the pages in docs/reference. */
 #include "cli/commands.h"
 #include "netcdf/handle.h"
 

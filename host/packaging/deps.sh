@@ -65,5 +65,5 @@ fi
 [ -z "$wanted" ] || echo "Derivatives or some tests will be left out without these Debian packages, or their like:$wanted" >&2
 [ -z "$needed" ] && exit 0
 echo "Cannot install these Debian packages:$needed" >&2
-echo "Install them or their like, or load their modules. docs/install.md shows how to point the build at them." >&2
+echo "Install them or their like, or load their modules. docs/how-to/install.md shows how the build finds them." >&2
 exit 1

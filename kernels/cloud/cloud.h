@@ -1,4 +1,4 @@
-/* A one-moment cloud scheme after Bacmeister et al. (2006); docs/cloud.md gives its equations.
+/* A one-moment cloud scheme after Bacmeister et al. (2006); docs/science/cloud.md gives its equations.
  * condensation.h holds its first stage. The second, here, follows the precipitation down the column. */
 #ifndef KERNELS_CLOUD_H
 #define KERNELS_CLOUD_H

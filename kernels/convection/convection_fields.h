@@ -1,4 +1,4 @@
-/* The fields and options of convection. docs/convection.md gives the equations. */
+/* The fields and options of convection. docs/science/convection.md gives the equations. */
 #ifndef KERNELS_CONVECTION_FIELDS_H
 #define KERNELS_CONVECTION_FIELDS_H
 

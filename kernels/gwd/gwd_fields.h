@@ -1,4 +1,4 @@
-/* The fields and options of gravity-wave drag. docs/gwd.md gives the equations. */
+/* The fields and options of gravity-wave drag. docs/science/gwd.md gives the equations. */
 #ifndef KERNELS_GWD_FIELDS_H
 #define KERNELS_GWD_FIELDS_H
 

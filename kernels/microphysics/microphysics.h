@@ -1,5 +1,6 @@
-/* Bulk microphysics with prognostic rain, snow and graupel, after Thompson et al. (2004, 2008); docs/microphysics.md
- * gives its equations. A cell needs only itself and what falls into it, so a step is one pass from the top down. */
+/* Bulk microphysics with prognostic rain, snow and graupel, after Thompson et al. (2004, 2008);
+ * docs/science/microphysics.md gives its equations. A cell needs only itself and what falls into it, so a step is one
+ * pass from the top down. */
 #ifndef KERNELS_MICROPHYSICS_H
 #define KERNELS_MICROPHYSICS_H
 

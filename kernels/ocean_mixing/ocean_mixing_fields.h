@@ -1,4 +1,4 @@
-/* The fields and options of ocean mixing. docs/ocean_mixing.md gives the equations. */
+/* The fields and options of ocean mixing. docs/science/ocean_mixing.md gives the equations. */
 #ifndef KERNELS_OCEAN_MIXING_FIELDS_H
 #define KERNELS_OCEAN_MIXING_FIELDS_H
 

@@ -1,4 +1,4 @@
-/* The built-in optics: formulas with fitted coefficients, and no tables to look up (docs/optics.md).
+/* The built-in optics: formulas with fitted coefficients, and no tables to look up (docs/science/optics.md).
  * Each function writes g-point g to out[g step]. The spectrum is a constant and the loops unroll, so the coefficients
  * become part of the instructions, and those that are zero cost nothing. */
 #ifndef KERNELS_RADIATION_FITTED_OPTICS_H

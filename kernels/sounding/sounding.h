@@ -1,4 +1,4 @@
-/* What a forecaster reads from a sounding. It changes nothing. docs/sounding.md gives the definitions. */
+/* What a forecaster reads from a sounding. It changes nothing. docs/science/sounding.md gives the definitions. */
 #ifndef KERNELS_SOUNDING_H
 #define KERNELS_SOUNDING_H
 

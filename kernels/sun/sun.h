@@ -1,4 +1,4 @@
-/* The component `sun`: a clock, and the sunlight that it gives each column. docs/sun.md gives the equations. */
+/* The component `sun`: a clock, and the sunlight that it gives each column. docs/science/sun.md gives the equations. */
 #ifndef KERNELS_SUN_H
 #define KERNELS_SUN_H
 

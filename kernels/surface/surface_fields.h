@@ -1,5 +1,5 @@
 /* The surface has two schemes. `surface_start` opens a step: it finds the albedo, and what the ground offers each skin.
- * `surface` closes it, with the fluxes that the air really gave. docs/surface.md has the equations. */
+ * `surface` closes it, with the fluxes that the air really gave. docs/science/surface.md has the equations. */
 #ifndef KERNELS_SURFACE_FIELDS_H
 #define KERNELS_SURFACE_FIELDS_H
 

@@ -1,4 +1,4 @@
-/* Turbulence: surface fluxes, eddy diffusion and a plume that also makes shallow cumulus. See docs/turbulence.md. */
+/* Turbulence: surface fluxes, eddy diffusion and a plume that makes shallow cumulus (docs/science/turbulence.md) */
 #ifndef KERNELS_TURBULENCE_H
 #define KERNELS_TURBULENCE_H
 

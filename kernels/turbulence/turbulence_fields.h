@@ -1,4 +1,4 @@
-/* The fields and options of the turbulence scheme. docs/turbulence.md has its equations. */
+/* The fields and options of the turbulence scheme. docs/science/turbulence.md has its equations. */
 #ifndef KERNELS_TURBULENCE_FIELDS_H
 #define KERNELS_TURBULENCE_FIELDS_H
 

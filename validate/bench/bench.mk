@@ -1,4 +1,4 @@
-# make bench [DEVICE=gpu] [EXPERIMENTS="peers stride"] [PEER_ECRAD=program ...]; see docs/performance.md.
+# make bench [DEVICE=gpu] [EXPERIMENTS="peers stride"] [PEER_ECRAD=program ...]; see docs/reference/performance.md.
 # bench-measure needs Python, and netCDF4 for one input; bench-plots draws what was measured, on any machine.
 
 DEVICE ?= $(if $(filter GPU,$(BOPT)),gpu,cpu)

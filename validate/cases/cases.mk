@@ -1,7 +1,7 @@
 # make cases [CASES="bomex fire"] [SETUPS=default] [SCM_FLAGS="--set a=b"] holds the single-column cases to their ranges.
 # make validate does the same, and draws them over their references in PLOTS.
 # make kinematic holds the microphysics to TEMPO's answers, and draws its cases in PLOTS.
-# make validation-page rewrites the tables and pictures of docs/validation.md.
+# make validation-page rewrites the tables and pictures of docs/science/validation.md.
 # make precision compares the climates of three builds.
 
 PLOTS ?= $(BUILD)/cases
@@ -19,8 +19,8 @@ kinematic: library
 	@COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m validate.cases.kinematic \
 	  --data "$(DATA)" --plots "$(PLOTS)"
 validation-page: all
-	@$(RUN_CASES) --plots docs/pictures --table docs/validation.md cases
-	@$(RUN_CASES) --plots docs/pictures --table docs/validation.md slab --setup both slab
+	@$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md cases
+	@$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md slab --setup both slab
 
 precision: $(BUILD)/bin/colphys
 	$(MAKE) PRECISION=double BUILD=$(DOUBLE_BUILD) $(DOUBLE_BUILD)/bin/colphys

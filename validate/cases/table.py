@@ -1,4 +1,4 @@
-"""The cases, and the range in which each measure must lie. docs/validation.md says where the references come from."""
+"""The cases, and the range in which each measure must lie. docs/science/validation.md gives their sources."""
 
 import shlex
 import subprocess

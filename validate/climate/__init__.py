@@ -1,1 +1,1 @@
-"""A global climate: colphys on the Dinosaur spectral core. docs/climate.md describes it."""
+"""A global climate: colphys on the Dinosaur spectral core. docs/science/climate.md describes it."""

@@ -1,1 +1,1 @@
-"""Fits the built-in optics to the fluxes of published tables. See docs/optics.md."""
+"""Fits the built-in optics to the fluxes of published tables. See docs/science/optics.md."""

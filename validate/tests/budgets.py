@@ -1,4 +1,4 @@
-"""The column budgets of water, energy and momentum, for any component. docs/physics.md states them."""
+"""The column budgets of water, energy and momentum, for any component. docs/science/physics.md states them."""
 
 from collections import defaultdict
 

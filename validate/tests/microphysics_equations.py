@@ -1,4 +1,4 @@
-"""The equations of docs/microphysics.md in float64, written for clarity and apart from the kernels.
+"""The equations of docs/science/microphysics.md in float64, written for clarity and apart from the kernels.
 
 A process yields Transfers, in kg m-3 s-1. Those of one name add up, with their signs, to the export rate_<name>.
 """

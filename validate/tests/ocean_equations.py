@@ -1,4 +1,4 @@
-"""The equations of docs/ocean_mixing.md for one column, in float64, as plainly as they can be written."""
+"""The equations of docs/science/ocean_mixing.md for one column, in float64, as plainly as they can be written."""
 
 from types import SimpleNamespace
 

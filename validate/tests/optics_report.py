@@ -1,4 +1,4 @@
-"""Prints the figures of docs/optics.md, and draws its error profiles: optics_report.py DATA PICTURE."""
+"""Prints the figures of docs/science/optics.md, and draws its error profiles: optics_report.py DATA PICTURE."""
 
 import sys
 from pathlib import Path

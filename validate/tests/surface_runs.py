@@ -1,4 +1,4 @@
-"""What the tests of the surface share: a run whose inputs can change, and the stores of docs/surface.md."""
+"""What the tests of the surface share: a run whose inputs can change, and the stores of docs/science/surface.md."""
 
 import numpy as np
 from harness import BAD_RESULT, CP, GRAVITY, LATENT_FUSION, REAL

@@ -16,7 +16,7 @@ from optics_errors import (
 from colphys import Error, Handle
 
 STEFAN_BOLTZMANN = 5.670374e-8
-ROUNDING = 1.05  # docs/optics.md gives the errors to two digits
+ROUNDING = 1.05  # docs/science/optics.md gives the errors to two digits
 
 
 @pytest.fixture(scope="module")

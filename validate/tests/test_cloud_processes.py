@@ -1,4 +1,4 @@
-"""Each process of the cloud scheme against its equation in docs/cloud.md. Each test switches on only what it needs."""
+"""Each process of the cloud scheme against its equation in docs/science/cloud.md. A test switches on what it needs."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""What convection adds to GEOS's RAS, each against its equation in docs/convection.md.
+"""What convection adds to GEOS's RAS, each against its equation in docs/science/convection.md.
 
 The step is so short that no plume feels another. A factor on their strength is then a ratio of their mass fluxes.
 """

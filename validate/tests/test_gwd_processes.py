@@ -1,4 +1,4 @@
-"""Each process of gravity-wave drag against its equation in docs/gwd.md, evaluated here in float64."""
+"""Each process of gravity-wave drag against its equation in docs/science/gwd.md, evaluated here in float64."""
 
 from types import SimpleNamespace
 

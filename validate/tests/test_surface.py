@@ -255,7 +255,7 @@ def test_skin_does_not_oscillate(dt, lowest):
     swing = (zigzag * np.min(np.abs([steps[:-2], steps[1:-1], steps[2:]]), axis=0)).max(0)
     print("swing", swing[sunlight == 0].max(), swing[wind == 40].max(), swing.max())
     assert swing[sunlight == 0].max() < 0.01
-    # Under a weak sun the plume of the air can start and stop; docs/surface.md has this limit.
+    # Under a weak sun the plume of the air can start and stop; docs/science/surface.md has this limit.
     assert swing[wind == 40].max() < 0.1
     assert swing.max() < {2: 1.5, 30: 0.15}[lowest]
 

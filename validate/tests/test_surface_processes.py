@@ -1,4 +1,4 @@
-"""Each process of land, snow, ice and albedo against its equation in docs/surface.md."""
+"""Each process of land, snow, ice and albedo against its equation in docs/science/surface.md."""
 
 import numpy as np
 import pytest

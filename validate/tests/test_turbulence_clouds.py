@@ -1,4 +1,4 @@
-"""The plume, and the cloud and entrainment at an inversion, against the equations of docs/turbulence.md."""
+"""The plume, and the cloud and entrainment at an inversion, against the equations of docs/science/turbulence.md."""
 
 import numpy as np
 import pytest

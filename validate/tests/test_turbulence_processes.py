@@ -1,4 +1,4 @@
-"""Each diffusivity, and the implicit step, against the equations of docs/turbulence.md."""
+"""Each diffusivity, and the implicit step, against the equations of docs/science/turbulence.md."""
 
 import numpy as np
 import pytest

@@ -9,7 +9,7 @@ _Noreturn void stop(const char *format, ...) __attribute__((format(printf, 1, 2)
 void check(const colphys *handle, colphys_status status);
 void check_memory(bool ok);
 
-/* The format is described in docs/same_bits.md. Reading returns false if there is no such file. */
+/* The format is described in docs/reference/same_bits.md. Reading returns false if there is no such file. */
 bool read_sample(Sample *sample, const char *path);
 void write_sample(const Sample *sample, const char *path, colphys_type type);
 

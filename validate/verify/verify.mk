@@ -1,4 +1,4 @@
-# make verify and make references; see docs/same_bits.md.
+# make verify and make references; see docs/reference/same_bits.md.
 
 VERIFY_SOURCES := $(wildcard validate/verify/*.c host/globe/*.c)
 VERIFY_OBJECTS := $(VERIFY_SOURCES:%.c=$(BUILD)/verify/%.o)

@@ -1,4 +1,4 @@
-"""The adapter, called as JCM calls it. docs/jcm.md takes steps in the whole model."""
+"""The adapter, called as JCM calls it. docs/how-to/jcm.md takes steps in the whole model."""
 
 import jax
 import jax.numpy as jnp
