@@ -14,6 +14,22 @@ from .core import Sphere
 from .grids import DAY, MONTH_STARTS, YEAR, regrid
 
 FIRST_DAY = 366  # 1 January 2001, on the sun's clock. Every year of a run is that one.
+# Under grass and crops, and under a closed forest, whose roots reach deeper (Garratt 1992; Nepstad et al. 1994).
+ROUGHNESS = 0.05, 1.0  # m
+WATER_CAPACITY = 150, 450  # kg m-2
+
+
+def haze(lat: np.ndarray, land: np.ndarray, land_albedo: np.ndarray, interfaces: np.ndarray) -> dict[str, np.ndarray]:
+    """A rough yearly mean of today's aerosol, with the global depth and absorption of Kinne (2019)."""
+    over_sea, over_land, over_desert = 0.12, 0.16, 0.35  # optical depths at 550 nm
+    desert = np.clip((land_albedo - 0.2) / 0.1, 0, 1) * (abs(lat) < 50)
+    clean_poles = np.minimum(1.5 * np.cos(np.radians(lat)), 1)
+    depth = clean_poles * (over_sea + land * (over_land - over_sea + desert * (over_desert - over_land)))
+    by_layer, by_band = np.diff(interfaces**4), np.array([1.1, 0.6])  # a scale height of 2 km; visible, near infrared
+    return {
+        "aerosol_optical_depth_sw": depth[..., None, None] * by_layer[:, None] * by_band,
+        "aerosol_single_scattering_albedo_sw": (0.98 - 0.05 * land)[..., None, None],
+    }
 
 
 class Aquaplanet:
@@ -84,6 +100,9 @@ class Earth:
         axis = terrain.orosig**2 * np.exp(2j * np.radians(terrain.orothe))  # doubled, as 90 and -90 degrees are one
         self.fixed["orography_angle"] = np.angle(on_grid(axis), deg=True) / 2
         self.fixed["land_wetness"] = on_grid(surface.soilw_am.mean("time") / surface.soilw_am.max(), land)
+        self.fixed["roughness_length"] = np.exp(np.interp(self.fixed["forest_fraction"], (0, 1), np.log(ROUGHNESS)))
+        self.fixed["soil_water_capacity"] = np.interp(self.fixed["forest_fraction"], (0, 1), WATER_CAPACITY)
+        self.fixed |= haze(lat, self.fixed["land_fraction"], self.fixed["land_albedo"], sphere.interfaces)
         self.masks = {"land_fraction": self.fixed["land_fraction"]}
         self.monthly = {name: on_grid(surface[variable], sea) for name, variable in self.OF_SEA_BY_MONTH.items()}
         # The soil starts from the skin. The year's mean is near the deep layers' equilibrium, which is slow to reach.
