@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import saved
 from command import Command
 from harness import lacking, need_derivatives
 from optics_errors import ecckd_options
@@ -44,6 +45,11 @@ def demo(build, tmp_path_factory):
     """What `colphys demo` prints, and the file that it writes."""
     path = tmp_path_factory.mktemp("demo") / "demo.nc"
     return subprocess.check_output([build / "bin/colphys", "demo", "-o", path], text=True), path
+
+
+@pytest.fixture
+def clean():
+    return saved.clean()
 
 
 @pytest.fixture

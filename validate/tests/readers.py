@@ -2,6 +2,7 @@
 
 import importlib.util
 
+import numpy as np
 import pytest
 import xarray as xr
 
@@ -63,3 +64,20 @@ def at_top(result, name):
 
 def at_ground(result, name):
     return _at_end(result, name, ground=True)
+
+
+def same_fluxes(reader, inputs, reference, tolerance=2e-3, components="radiation", **arguments):
+    result = reader(inputs, components, **arguments)
+    expected = colphys.run(xr.decode_cf(reference), components)
+    for name in (name for name in ("flux_up_lw", "flux_up_sw") if name in expected):
+        np.testing.assert_allclose(at_top(result, name).values, at_top(expected, name).values, rtol=0, atol=tolerance)
+    return result
+
+
+def assert_restart_keeps_the_bits(reader, inputs, components, **arguments):
+    whole = reader(inputs, components, steps=5, **arguments)
+    part = reader(inputs, components, steps=2, **arguments)
+    rest = reader([part], components, steps=3, **arguments)
+    for name in whole.data_vars:
+        np.testing.assert_array_equal(rest[name], whole[name], name)
+    return whole

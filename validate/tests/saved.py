@@ -4,8 +4,10 @@ import numpy as np
 import xarray as xr
 from harness import compute
 
+from colphys import constants
 from colphys.library import lib
 
+EPSILON = constants["vapour_mass_ratio"]
 LEVELS = 12
 GRID = {"time": 2, "lat": 3, "lon": 13}  # as many longitudes as interfaces
 SURFACE, LAYERS, INTERFACES = tuple(GRID), ("time", "lev", "lat", "lon"), ("time", "ilev", "lat", "lon")
@@ -71,6 +73,27 @@ def restate(dataset, **changes):
         values = dataset[old] * (factor[0] if factor else 1)
         dataset = dataset.drop_vars(old).assign({new: values.assign_attrs(units=units)})
     return dataset
+
+
+def middle_pressure(d):
+    return xr.DataArray((d.pressure_hl.values[:, 1:] + d.pressure_hl.values[:, :-1]) / 2, dims=LAYERS)
+
+
+def described(values, units, standard_name=""):
+    return xr.Variable(values.dims, values.values, {"units": units, "standard_name": standard_name})
+
+
+def vapour_pressure(d):
+    return d.q * middle_pressure(d) / (EPSILON + (1 - EPSILON) * d.q)
+
+
+def dew_point(d):
+    x = np.log(vapour_pressure(d) / 610.94)
+    return d.drop_vars("q").assign(td=described(273.15 + 243.04 * x / (17.625 - x), "K"))
+
+
+def at_time(clean, values, units, calendar="standard"):
+    return clean.assign_coords(time=("time", values, {"units": units, "calendar": calendar}))
 
 
 def without_interfaces(dataset, name):

@@ -4,42 +4,15 @@ import numpy as np
 import pytest
 import saved
 import xarray as xr
-from readers import at_ground, at_top
-from saved import INTERFACES, LAYERS, SURFACE
+from readers import assert_restart_keeps_the_bits, at_top, same_fluxes
+from saved import EPSILON, INTERFACES, LAYERS, SURFACE, described, dew_point, middle_pressure, vapour_pressure
 
 import colphys
-
-EPSILON = colphys.constants["vapour_mass_ratio"]
-
-
-@pytest.fixture
-def clean():
-    return saved.clean()
-
-
-def same_fluxes(reader, inputs, reference, tolerance=2e-3, components="radiation", **arguments):
-    result = reader(inputs, components, **arguments)
-    expected = colphys.run(xr.decode_cf(reference), components)
-    for name in (name for name in ("flux_up_lw", "flux_up_sw") if name in expected):
-        np.testing.assert_allclose(at_top(result, name).values, at_top(expected, name).values, rtol=0, atol=tolerance)
-    return result
-
-
-def middle_pressure(d):
-    return xr.DataArray((d.pressure_hl.values[:, 1:] + d.pressure_hl.values[:, :-1]) / 2, dims=LAYERS)
-
-
-def described(values, units, standard_name=""):
-    return xr.Variable(values.dims, values.values, {"units": units, "standard_name": standard_name})
 
 
 def magnus(temperature):
     """Saturation vapour pressure over liquid [Pa] (Alduchov and Eskridge 1996)."""
     return 610.94 * np.exp(17.625 * (temperature - 273.15) / (temperature - 30.11))
-
-
-def vapour_pressure(d):
-    return d.q * middle_pressure(d) / (EPSILON + (1 - EPSILON) * d.q)
 
 
 # ---- Other forms of temperature, humidity and condensate ----
@@ -48,11 +21,6 @@ def vapour_pressure(d):
 def potential_temperature(d):
     theta = d.temperature * (1e5 / middle_pressure(d)) ** (2 / 7)
     return d.assign(temperature=described(theta, "K", "air_potential_temperature"))
-
-
-def dew_point(d):
-    x = np.log(vapour_pressure(d) / 610.94)
-    return d.drop_vars("q").assign(td=described(273.15 + 243.04 * x / (17.625 - x), "K"))
 
 
 def relative_humidity(d):
@@ -229,118 +197,6 @@ def test_land_without_the_ice_sheets_is_noted(reader, clean):
     assert "FRLANDICE" in surface_of(reader, clean, FRLAND=[0.1])[1].splitlines()[0]
 
 
-# ---- Time and the sun ----
-
-
-def at_time(clean, values, units, calendar="standard"):
-    return clean.assign_coords(time=("time", values, {"units": units, "calendar": calendar}))
-
-
-@pytest.mark.parametrize(
-    ("values", "units", "calendar"),
-    [
-        (181 + saved.HOURS / 24, "days since 0001-01-01", "noleap"),
-        (181 + saved.HOURS / 24, "days since 5201-01-01", "noleap"),
-        (181 + saved.HOURS / 24, "days since 0901-01-01", "proleptic_gregorian"),
-        (181 + saved.HOURS / 24, "days since 0005-01-01", "julian"),
-        (20010701 + saved.HOURS / 24, "day as %Y%m%d.%f", "proleptic_gregorian"),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:.*decod")
-def test_a_models_year_has_todays_orbit(reader, clean, values, units, calendar):
-    same_fluxes(reader, [at_time(clean, values, units, calendar)], clean, components="sorad")
-
-
-@pytest.mark.parametrize("year", ["0001", "5201"])
-def test_the_sunlight_of_a_models_first_of_april(clean, year):
-    result = colphys.run(
-        at_time(clean, [0, 0.5], f"days since {year}-04-01", "noleap"), "sorad", outputs="solar_irradiance"
-    )
-    np.testing.assert_allclose(result.solar_irradiance / 4, 340.8, atol=0.15)
-
-
-@pytest.mark.parametrize("calendar", ["utc", "tai"])
-def test_calendars_with_and_without_leap_seconds(command, clean, calendar):
-    d = at_time(clean, saved.HOURS / 24, "days since 2001-07-01", calendar)
-    expected = colphys.run(xr.decode_cf(clean), "sorad").flux_up_sw.values
-    np.testing.assert_array_equal(command.result([d], "--components=sorad").flux_up_sw, expected)
-    np.testing.assert_array_equal(colphys.run(d, "sorad").flux_up_sw, expected)
-
-
-def test_dates_in_text(reader, clean):
-    dates = np.array(["2001-07-01_06:00:00", "2001-07-01T15:00"])
-    for kind in ("S", "U"):
-        same_fluxes(
-            reader, [clean.drop_vars("time").assign(xtime=("time", dates.astype(kind)))], clean, components="sorad"
-        )
-
-
-def test_time_can_be_set(reader, clean):
-    later = clean.isel(time=1)
-    same_fluxes(reader, [later.drop_vars("time")], later, components="sorad", set={"time": "2001-07-01T15:00"})
-    assert "needs a date" in reader.refusal([later], "sorad", set={"time": "noon"})
-
-
-def mean_of_suns(column, first, days):
-    instants = first + (np.arange(96 * max(days, 1)) + 0.5) / (96 * max(days, 1)) * days
-    series = column.expand_dims(time=instants).assign_coords(
-        time=("time", instants, {"units": "days since 2001-01-01"})
-    )
-    return colphys.run(series, "sorad").isel(ilev=0).mean("time")
-
-
-@pytest.mark.parametrize("days", [0.125, 1, 30])
-def test_a_mean_gets_the_mean_of_its_suns(reader, clean, days):
-    column = clean.isel(time=0, lon=[3, 8], drop=True)
-    mean = column.expand_dims("time").assign_coords(
-        time=("time", [100 + days], {"units": "days since 2001-01-01", "bounds": "ends"})
-    )
-    result = reader([mean.assign(ends=(("time", "nv"), [[100, 100 + days]]))], "sorad").isel(time=0, ilev=0)
-    expected = mean_of_suns(column, 100, days)
-    np.testing.assert_allclose(result.flux_dn_sw, expected.flux_dn_sw, rtol=0.005)
-    np.testing.assert_allclose(result.flux_up_sw, expected.flux_up_sw, rtol=0.035)
-
-
-def test_months_of_thirty_days_and_bounds_that_nothing_points_to(reader, clean):
-    def mean(ends, unit):
-        d = at_time(clean, np.mean(ends, 1), f"{unit} since 1960-01-01", "360_day")
-        return reader([d.assign(time_bounds=(("time", "nv"), ends, d.time.attrs))], "sorad").flux_dn_sw
-
-    months = np.array([[480, 481], [485, 486.0]])
-    by_months = mean(months, "months")
-    np.testing.assert_array_equal(by_months, mean(30 * months, "days"))
-    assert (by_months.isel(ilev=0).std("lon") < 1e-3).all()
-
-
-def test_cams_unused_irradiance_without_a_date(reader, clean):
-    d = clean.isel(time=0, drop=True).drop_vars("solar_irradiance", errors="ignore").assign(sol_tsi=-1.0)
-    np.testing.assert_allclose(
-        at_top(reader([d], "sorad", set={"cos_solar_zenith_angle": 1}), "flux_dn_sw"), 1361, 1e-5
-    )
-
-
-def test_means_without_bounds(reader, clean):
-    d = at_time(clean, [100.5, 101.5], "days since 2001-01-01")
-    d["temperature"].attrs["cell_methods"] = "area: time: mean"
-    result = reader([d], "sorad")
-    assert "assumed a period of 1 days" in result.notes and (result.flux_dn_sw.isel(ilev=0) > 100).all()
-    assert "--set averaging_period=" in reader.refusal([d.isel(time=[0])], "sorad")
-    alone = reader([d.isel(time=[0])], "sorad", set={"averaging_period": 86400})
-    np.testing.assert_array_equal(alone.flux_up_sw[0], result.flux_up_sw[0])
-
-
-def test_bounds_of_instants_are_passed_over(reader, clean):
-    d = clean.assign(time_bnds=(("time", "nv"), np.c_[saved.HOURS - 9, saved.HOURS]))
-    d["temperature"].attrs["cell_methods"] = "area: mean time: point"
-    same_fluxes(reader, [d], clean, components="sorad")
-
-
-@pytest.mark.parametrize("name", ["tsi", "solar_irradiance"])
-def test_cfs_solar_irradiance_is_for_one_astronomical_unit(reader, clean, name):
-    d = clean.assign({name: ((), 1361.0, {"units": "W m-2", "standard_name": "solar_irradiance"})})
-    same_fluxes(reader, [d], clean, components="sorad")
-
-
 # ---- Values ----
 
 
@@ -412,184 +268,6 @@ def test_an_empty_dask_chunk(clean):
     np.testing.assert_array_equal(
         colphys.run(d.chunk(lon=(5, 0, 8)), "irrad").flux_up_lw, colphys.run(d, "irrad").flux_up_lw
     )
-
-
-# ---- Plausibility ----
-
-
-def mislabelled(dataset, name, factor):
-    return dataset.assign({name: (dataset[name] * factor).assign_attrs(units="Pa")})
-
-
-def on_levels(d, levels):
-    return saved.without_interfaces(d, "sp").assign_coords(lev=("lev", levels, {"units": "Pa"}))
-
-
-LEVELS = np.array([5, 20, 70, 150, 250, 350, 450, 600, 700, 850, 925, 1000.0])
-POINT = {"time": 0, "lat": 0, "lon": 0}
-
-
-@pytest.mark.parametrize(
-    ("way", "message"),
-    [
-        (lambda d: mislabelled(d, "pressure_hl", 0.01), "--units pressure_hl=hPa"),
-        (lambda d: mislabelled(saved.cam(d)[0], "PS", 0.01), "--units PS=hPa"),
-        (lambda d: mislabelled(saved.merra2(d)[0], "DELP", 0.01), "thickness in hPa"),
-        (lambda d: mislabelled(on_levels(d, 100 * LEVELS), "sp", 0.01), "--units sp=hPa"),
-        (lambda d: on_levels(d, LEVELS), "--units lev=hPa"),
-        (lambda d: on_levels(d, 1e4 * LEVELS), "--units lev=Pa"),
-        (
-            lambda d: saved.without_interfaces(d, "ps").assign(
-                ak=("ilev", saved.A / 100, {"units": "Pa"}), bk=("ilev", saved.B)
-            ),
-            "--units ak=hPa",
-        ),
-        (lambda d: saved.cam(d)[0].isel(lev=slice(9), ilev=slice(10)), "its levels end at"),
-        (lambda d: saved.cam(d)[0].isel(lev=slice(8)), "there is a gap"),
-        (lambda d: d.isel(lev=slice(5), ilev=slice(6)), "far above any ground"),
-        (lambda d: on_levels(d, 100 * np.r_[LEVELS[:-4], 700, 850, 875, 900]), "at 900 hPa, to its ground"),
-        (lambda d: on_levels(d, 100 * LEVELS).isel(lev=[0, 1, 2, 3, 9, 10, 11]), "between 150 and 850 hPa"),
-        (lambda d: on_levels(d, 100 * LEVELS - 5).isel(lev=slice(7), **POINT).drop_vars("sp"), "far above any ground"),
-        (lambda d: dew_point(d).assign(td=lambda d: described(d.td - 273.15, "")), "--units td=UNIT"),
-        (lambda d: d.drop_vars("q").assign(rh=described(d.q * 0 + 0.6, "%")), "--units rh=UNIT"),
-        (lambda d: d.drop_vars("q").assign(rh=described(d.q * 0 + 60, "")), "--units rh=UNIT"),
-        (
-            lambda d: d.assign(height=described(d.temperature * 0 + np.linspace(4e4, 4000, 12)[:, None, None], "m")),
-            "must count from the ground",
-        ),
-    ],
-)
-def test_an_implausible_column_is_refused(reader, clean, way, message):
-    assert message in reader.refusal([way(clean)], "physics")
-
-
-@pytest.mark.parametrize(
-    ("change", "note"),
-    [
-        ({"q": 1e-3}, "is the unit of its humidity right?"),
-        ({"q_liquid": 2e3}, "q_liquid peaks at"),
-        ({"o3_mmr": 1e-6}, "o3_mmr peaks at"),
-        ({"pressure_hl": 0.6, "skin_temperature": 1.15}, "warmer than its lowest layer"),
-    ],
-)
-def test_an_unlikely_column_gets_a_warning_first(reader, clean, change, note):
-    d = clean.assign({name: clean[name] * factor for name, factor in change.items()})
-    assert note in reader([d], set={"radiation.air_above_lid": 1}).notes.splitlines()[0]
-
-
-@pytest.mark.parametrize("field", ["cloud_fraction", "q_liquid", "aerosol_absorption_optical_depth_lw"])
-def test_a_total_cannot_be_mapped_to_a_profile(reader, clean, field):
-    assert "needs 12 levels" in reader.refusal([clean], map={field: "sw_albedo"})
-
-
-def test_bad_columns_can_be_skipped(reader, clean):
-    (d,) = saved.bottom_first(saved.cam(clean.copy(deep=True))[0])
-    d["PS"][0, 0, :2] = np.nan
-    d["T"][0, 3, 1, 1] = 20
-    d["PS"][1, 2, 2] = 1000
-    result, expected = reader([d], set={"bad_columns": "skip"}), colphys.run(xr.decode_cf(clean), "irrad")
-    good = result.column_status.values == 0
-    assert "skipped 4 bad columns" in result.notes and (~good).sum() == 4
-    np.testing.assert_allclose(result.flux_up_lw.values[:, -1][good], expected.flux_up_lw.values[:, 0][good], atol=0.01)
-
-
-# ---- Soundings ----
-
-
-def test_a_sonde_with_gaps_ties_and_a_descent(reader):
-    pressure = np.geomspace(1e5, 1e3, 60)
-    profile = {
-        "pres": pressure,
-        "temp": np.maximum(290 * (pressure / 1e5) ** 0.19, 215),
-        "q": 1e-2 * (pressure / 1e5) ** 3 + 3e-6,
-    }
-    tidy = xr.Dataset({name: ("level", values) for name, values in profile.items()})
-    flown = tidy.isel(level=[0, 0, 1, 2, 1, *range(3, 20), 19, *range(20, 60), 58, 50, 30]).rename(level="obs")
-    flown["temp"][22] = np.nan
-    for sonde in (flown, tidy.isel(level=[59, *range(59, -1, -1), 0]).rename(level="obs")):
-        result, expected = reader([sonde]), reader([tidy])
-        assert "took 60 of the" in result.notes
-        assert at_ground(result, "flux_dn_lw") == at_ground(expected, "flux_dn_lw")
-
-
-@pytest.mark.parametrize("lost", [slice(2), slice(20, None)])
-def test_a_sonde_whose_humidity_is_missing_at_one_end(reader, lost):
-    pressure = np.geomspace(1e5, 1e3, 60)
-    sonde = xr.Dataset({"pres": ("obs", pressure), "temp": ("obs", 230 + pressure / 2e3), "q": ("obs", pressure / 2e7)})
-    assert "of its values" not in reader([sonde]).notes
-    sonde["q"][lost] = np.nan
-    assert "runs from 100000 to 1000, but only" in reader([sonde]).notes.splitlines()[0]
-
-
-def test_a_time_series_at_the_ground_is_no_sounding(reader):
-    station = xr.Dataset(
-        {"pres": ("time", [1e5, 99900, 99700]), "temp": ("time", [280.0, 281, 283]), "q": ("time", [5e-3] * 3)}
-    )
-    assert "no sounding" in reader.refusal([station])
-
-
-# ---- Steps ----
-
-
-def assert_restart_keeps_the_bits(reader, inputs, components, **arguments):
-    whole = reader(inputs, components, steps=5, **arguments)
-    part = reader(inputs, components, steps=2, **arguments)
-    rest = reader([part], components, steps=3, **arguments)
-    for name in whole.data_vars:
-        np.testing.assert_array_equal(rest[name], whole[name], name)
-    return whole
-
-
-@pytest.mark.parametrize("settings", [{}, {"radiation.interval": 7200, "solar_irradiance": 1300}])
-@pytest.mark.parametrize("components", ["physics", "physics,surface"])
-def test_steps_follow_the_day_across_a_restart(reader, clean, components, settings):
-    d = at_time(clean.isel(lon=[0, 4, 9]), 181 + saved.HOURS / 24, "days since 0007-01-01", "noleap")
-    whole = assert_restart_keeps_the_bits(reader, [d], components, dt=3600, set=settings)
-    later = at_time(d, saved.HOURS / 24 + 4.5 / 24, "days since 2001-07-01")
-    expected = colphys.run(later, "sorad", set={"averaging_period": 3600} | settings)
-    np.testing.assert_allclose(at_top(whole, "flux_dn_sw"), at_top(expected, "flux_dn_sw"), atol=1)
-
-
-def test_a_given_sun_stands_still(reader, clean):
-    result = reader([clean], "sorad", dt=3600, steps=3, set={"cos_solar_zenith_angle": 0.5})
-    np.testing.assert_allclose(at_top(result, "flux_dn_sw"), 680.5, rtol=1e-5)
-
-
-def test_the_seas_temperature_may_be_masked_over_land(reader, clean):
-    land = (clean.sw_albedo > 0.2).astype(float)
-    d = clean.assign(lsm=land, sst=described((290 + 0 * land).where(land == 0), "K"), FRLAND=land, FRLANDICE=0.5 * land)
-    result = reader([d], "physics,surface", dt=60, map={"land_fraction": "lsm"})
-    np.testing.assert_allclose(result.sea_surface_temperature, np.where(land, clean.skin_temperature, 290), rtol=1e-6)
-    np.testing.assert_allclose(result.land_ice_fraction, 0.5 * land)
-
-
-@pytest.mark.parametrize(
-    ("name", "components", "dt"),
-    [
-        ("schemes/microphysics_step_L50.nc", "microphysics", 10),
-        ("as_saved/wrfout.nc", "physics_km", 20),
-        ("as_saved/arm_sonde.cdf", "physics", 60),
-        ("as_saved/icon_atm_3d.nc", "radiation", 900),
-        ("schemes/ocean_kpp_L60.nc", "ocean_mixing", 600),
-    ],
-)
-def test_each_component_restarts_from_a_real_file(reader, data, name, components, dt):
-    settings = {"q": 1e-4} if "icon" in name else {}
-    assert_restart_keeps_the_bits(reader, [data.resolve() / name], components, dt=dt, set=settings)
-
-
-def test_an_ocean_may_come_bottom_first(reader, data):
-    ocean = xr.load_dataset(data / "schemes/ocean_kpp_L60.nc").isel(column=slice(0, None, 10))
-    down = reader([ocean], "ocean_mixing")
-    up = reader([ocean.isel(level=slice(None, None, -1), half_level=slice(None, None, -1))], "ocean_mixing")
-    np.testing.assert_array_equal(up.ocean_diffusivity[:, ::-1], down.ocean_diffusivity)
-    np.testing.assert_allclose(down.ocean_boundary_layer_depth, ocean.expected_ocean_boundary_layer_depth, rtol=0.01)
-    assert "depth_hl" in down
-
-
-def test_the_tendencies_of_tracers_can_be_asked_for(reader, clean):
-    result = reader([clean.assign(tracers=clean.q)], "turbulence", outputs="dtracersdt_turbulence")
-    assert result.dtracersdt_turbulence.any()
 
 
 # ---- Aerosols, rain and snow, and ozone ----
