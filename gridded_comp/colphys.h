@@ -15,7 +15,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define COLPHYS_VERSION "0.1.0"
+#define COLPHYS_VERSION "0.2.0"
 #define COLPHYS_MAX_LEVELS 1024
 #define COLPHYS_MAX_COLUMNS 2000000000
 #define COLPHYS_MAX_EXTENT 1024 /* bands or tracers in one field */

@@ -99,6 +99,17 @@ def test_cmake_builds_the_geos_style_example(prefix, tmp_path):
     assert np.all((infrared > 100) & (infrared < 330))
 
 
+@pytest.mark.parametrize(("asked", "found"), [("0.1", True), ("0.1.0", True), ("0.99", False), ("1", False)])
+def test_cmake_serves_a_project_that_asks_for_an_earlier_release(prefix, tmp_path, asked, found):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(host NONE)
+        find_package(colphys {asked} QUIET PATHS "{prefix}" NO_DEFAULT_PATH)
+        message(STATUS "found ${{colphys_FOUND}}")
+    """)
+    assert f"found {int(found)}" in run("cmake", ".", cwd=tmp_path)
+
+
 @pytest.mark.parametrize("flags", [(), ("-fdefault-integer-8",)])
 def test_the_fortran_module(prefix, tmp_path, flags):
     program = compile_host(prefix, tmp_path, "gfortran", *flags, HOSTS / "module.f90")
@@ -130,6 +141,9 @@ def test_destdir_stages_and_uninstall_removes(tmp_path):
     run("make", "install", *arguments, cwd=ROOT)
     libraries = tmp_path / "opt/colphys/lib"
     assert (libraries / "libcolphys.so").resolve() == libraries / f"libcolphys.so.{colphys.__version__}"
+    assert re.search(
+        r"SONAME +libcolphys.so.0$", run("objdump", "--private-headers", libraries / "libcolphys.so"), re.M
+    )
     assert pkg_config(libraries.parent, "--cflags", "colphys") == ["-I/opt/colphys/include"]
     run("make", "uninstall", *arguments, cwd=ROOT)
     assert all(path.is_dir() for path in tmp_path.rglob("*"))
