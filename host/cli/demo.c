@@ -57,28 +57,63 @@ static void free_result(Result *result)
     colphys_destroy(result->handle);
 }
 
-static double global_mean(const SampleField *field, int level)
+/* The lines of the summary. One whose field the components do not give is left out. */
+static const struct SummaryLine {
+    const char *label, *field;
+    bool at_the_ground; /* else at the top, if the field has levels */
+    double factor;      /* from SI to the label's unit */
+} summary[] = {
+    {"Surface temperature (K)", "skin_temperature", true, 1},
+    {"Sunlight at the top (W/m2)", "flux_dn_sw", false, 1},
+    {"  reflected to space", "flux_up_sw", false, 1},
+    {"  reaching the ground", "flux_dn_sw", true, 1},
+    {"Infrared to space (W/m2)", "flux_up_lw", false, 1},
+    {"  to the ground", "flux_dn_lw", true, 1},
+    {"Sensible heat flux (W/m2)", "surface_sensible_heat_flux", true, 1},
+    {"Evaporation (mm/day)", "evaporation", true, 86400},
+    {"Rain and snow (mm/day)", "precip", true, 86400},
+    {"Water vapour (mm)", "precipitable_water", true, 1},
+    {"Cloud cover (%)", "cloud_cover", true, 100},
+    {"Boundary layer depth (m)", "boundary_layer_height", true, 1},
+};
+
+static const struct Zone {
+    const char *name;
+    double south, north; /* degrees north */
+} zones[] = {{"globe", -90, 90}, {"60-90S", -90, -60}, {"30-60S", -60, -30}, {"tropics", -30, 30},
+             {"30-60N", 30, 60}, {"60-90N", 60, 90}};
+enum { SUMMARY_LINES = sizeof summary / sizeof *summary, ZONES = sizeof zones / sizeof *zones };
+
+static double zone_mean(const SampleField *field, int level, const struct Zone *zone)
 {
     double sum = 0, area = 0;
     for (int c = 0; c < COLUMNS; c++) {
-        double weight = cos_degrees(place_of(c).latitude);
+        double latitude = place_of(c).latitude;
+        double weight = latitude > zone->south && latitude < zone->north ? cos_degrees(latitude) : 0;
         sum += weight * field->values[c * field->levels + level];
         area += weight;
     }
     return sum / area;
 }
 
-static void print_means(const Result *result)
+static void print_summary(const Result *result)
 {
-    printf("\n%-32s %10s %10s\n", "global mean", "top", "surface");
-    for (const SampleField *f = result->outputs.fields; f < result->outputs.fields + result->outputs.count; f++) {
-        const colphys_field *field = colphys_find_field(result->handle, f->name);
-        if (!field->principal || f->extent > 1)
+    bool headed = false;
+    for (const struct SummaryLine *line = summary; line < summary + SUMMARY_LINES; line++) {
+        const SampleField *field = sample_find(&result->outputs, line->field);
+        if (!field && !(field = sample_find(&result->inputs, line->field)))
             continue;
-        if (field->shape == COLPHYS_INTERFACES)
-            printf("%-32s %10.4g %10.4g  %s\n", f->name, global_mean(f, 0), global_mean(f, LEVELS), field->unit);
-        if (field->shape == COLPHYS_SURFACE)
-            printf("%-32s %10s %10.4g  %s\n", f->name, "", global_mean(f, 0), field->unit);
+        if (!headed) {
+            printf("\nWhat %s gives in that step, as means over latitudes:\n%53s", result->component, "");
+            for (int z = 0; z < ZONES; z++)
+                printf("%8s", zones[z].name);
+            printf("\n");
+            headed = true;
+        }
+        printf("%-27s%-26s", line->label, line->field);
+        for (int z = 0; z < ZONES; z++)
+            printf("%8.1f", line->factor * zone_mean(field, line->at_the_ground ? field->levels - 1 : 0, &zones[z]));
+        printf("\n");
     }
 }
 
@@ -133,7 +168,7 @@ int command_demo(int argc, char **argv)
 {
     const Syntax syntax = {"demo [-o OUT.nc] [FLAG]...", FLAGS_OUTPUT | FLAGS_COMPONENTS | FLAGS_MACHINE, 0, 0, NULL};
     const Flags *flags = parse_flags(argc, argv, &syntax);
-    printf("A synthetic globe: %d x %d columns of %d levels, one step of %g s.\n", LONGITUDES, LATITUDES, LEVELS,
+    printf("A synthetic globe in January: %d x %d columns of %d levels, one step of %g s.\n", LONGITUDES, LATITUDES, LEVELS,
            TIME_STEP);
     printf("With microphysics, the rate is for the shorter steps that it is made for.\n\n");
     printf("%-21s %10s  %s\n", "component", "columns/s", "on");
@@ -154,7 +189,7 @@ int command_demo(int argc, char **argv)
         else
             free_result(&result);
     }
-    print_means(&shown);
+    print_summary(&shown);
     printf("\nchecksum %016" PRIx64 " (%s; the same on every machine)\n", checksum,
            colphys_precision() == COLPHYS_FLOAT32 ? "float32" : "float64");
     if (flags->output) {

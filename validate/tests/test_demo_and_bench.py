@@ -28,7 +28,7 @@ def test_the_globe_resembles_the_earth(demo):
 
     The fluxes are those of a first step, in which the clouds are far from their balance.
     """
-    text, globe = demo[0], read(demo[1])
+    globe = read(demo[1])
 
     def mean(values):
         return np.average(values.mean(axis=-1), weights=np.cos(np.radians(globe["lat"])))
@@ -38,8 +38,24 @@ def test_the_globe_resembles_the_earth(demo):
     assert mean(globe["land_fraction"]) == pytest.approx(0.29, abs=0.05)
     assert mean(globe["flux_dn_sw"][0] - globe["flux_up_sw"][0]) == pytest.approx(240, rel=0.2)
     assert mean(globe["flux_up_lw"][0]) == pytest.approx(240, rel=0.2)
-    assert float(re.search(r"flux_up_lw +(\S+)", text)[1]) == pytest.approx(mean(globe["flux_up_lw"][0]), abs=0.1)
     assert 0.25 < ((globe["q_liquid"] + globe["q_ice"])[globe["pressure_hl"][1:] > 2e4] > 0).mean() < 0.4
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "level", "factor"),
+    [
+        ("Infrared to space", "flux_up_lw", 0, 1),
+        ("reaching the ground", "flux_dn_sw", -1, 1),
+        ("Rain", "precip", ..., 86400),
+    ],
+)
+def test_the_demos_summary_is_that_of_its_file(demo, label, name, level, factor):
+    text, globe = demo[0], read(demo[1])
+    zonal, latitude = factor * globe[name][level].mean(axis=-1), globe["lat"]
+    zones = [(-90, 90), (-90, -60), (-60, -30), (-30, 30), (30, 60), (60, 90)]
+    weights = [np.cos(np.radians(latitude)) * ((latitude > south) & (latitude < north)) for south, north in zones]
+    printed = np.array(re.search(rf"{label}.* {name} (.*)", text)[1].split(), float)
+    assert printed == pytest.approx([np.average(zonal, weights=zone) for zone in weights], abs=0.051)
 
 
 @pytest.mark.parametrize("component", colphys.components())
