@@ -1,10 +1,17 @@
 # The command line, and the companion library libcolphys_netcdf.
 
 NC_CONFIG ?= nc-config
-NETCDF_CFLAGS ?= $(shell $(NC_CONFIG) --cflags)
-NETCDF_LIBS ?= $(shell $(NC_CONFIG) --libs)
+NETCDF_CFLAGS ?= $(shell $(NC_CONFIG) --cflags 2>/dev/null)
+NETCDF_LIBS ?= $(shell $(NC_CONFIG) --libs 2>/dev/null || echo -lnetcdf)
 UDUNITS_CFLAGS ?= $(patsubst %,-I%,$(wildcard /usr/include/udunits2))
 UDUNITS_LIBS ?= -ludunits2
+
+# Before the first build of the command line, a missing netCDF is named, and nothing compiles.
+NETCDF_GOALS := all install demo plot test test-programs test-docs docs cases validate validation-page precision tune \
+                bench bench-measure record-release %/bin/colphys
+ifeq ($(filter clean deps,$(MAKECMDGOALS))$(wildcard $(BUILD)/bin/colphys),)
+$(if $(filter $(NETCDF_GOALS),$(GOALS)),$(if $(shell $(DEPS) --check all || echo missing),$(error Nothing was compiled)))
+endif
 
 # MPI is used if its compiler wrapper is found; MPI=0 leaves it out. Open MPI's and MPICH's both answer -show.
 MPICC ?= mpicc
@@ -24,7 +31,7 @@ CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 NETCDF_LIB_OBJECTS := $(BUILD)/host/netcdf/table.o $(BUILD)/host/netcdf/file.o
 
 $(CLI_OBJECTS): $(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
+	@$(call begin,the command line)
 	$(CC) $(HOST_CFLAGS) $(CLI_CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 # Changing MPI= rebuilds the one file that uses it.

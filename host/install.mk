@@ -1,4 +1,4 @@
-# make install, uninstall, dist and demo.
+# make install, uninstall, dist, demo and plot.
 
 PREFIX ?= /usr/local
 DESTDIR ?=
@@ -12,7 +12,7 @@ NETCDF_SHARED_LIB := $(BUILD)/lib/libcolphys_netcdf.so
 INSTALL_PROGRAMS := $(BUILD)/bin/colphys $(BUILD)/lib/libcolphys_netcdf.a $(NETCDF_SHARED_LIB)
 ABI := $(subst .,,$(suffix $(SONAME)))
 
-.PHONY: install install-library uninstall dist demo
+.PHONY: install install-library uninstall dist demo plot
 all: $(INSTALL_PROGRAMS)
 
 $(NETCDF_SHARED_LIB): $(NETCDF_LIB_OBJECTS) $(SHARED_LIB)
@@ -35,7 +35,7 @@ install-library: library
 	install -d $(patsubst %,"$$INSTALL_ROOT/%",include lib/pkgconfig lib/cmake/colphys share/colphys/examples)
 	$(call install_library,colphys,$(LIB_LDLIBS))
 	install -m 644 gridded_comp/colphys.h "$$INSTALL_ROOT/include"
-	install -m 644 LICENSE "$$INSTALL_ROOT/share/colphys"
+	install -m 644 LICENSE NOTICE "$$INSTALL_ROOT/share/colphys"
 	install -m 644 host/examples/* "$$INSTALL_ROOT/share/colphys/examples"
 	install -m 644 host/packaging/colphysConfig.cmake "$$INSTALL_ROOT/lib/cmake/colphys"
 	sed 's/@VERSION@/$(VERSION)/' host/packaging/colphysConfigVersion.cmake.in \
@@ -50,8 +50,8 @@ uninstall:
 	cd "$$INSTALL_ROOT" && rm -rf bin/colphys lib/cmake/colphys share/colphys $(foreach name,colphys colphys_netcdf,\
 	  include/$(name).h lib/lib$(name).a lib/lib$(name).so lib/lib$(name).so.* lib/pkgconfig/$(name).pc)
 
-DIST_FILES := $(wildcard .ci .clang-* .gitignore *.md LICENSE Makefile MANIFEST.in pyproject.toml setup.py docs \
-                         gridded_comp host kernels test_data validate)
+DIST_FILES := $(wildcard .ci .clang-* .gitignore *.md CITATION.cff LICENSE NOTICE Makefile MANIFEST.in \
+                         pyproject.toml setup.py docs gridded_comp host kernels test_data validate)
 DIST_FOLDER ?= dist
 dist:
 	@mkdir -p "$(DIST_FOLDER)"
@@ -60,3 +60,8 @@ dist:
 
 demo: $(BUILD)/bin/colphys
 	$< demo -o demo.nc
+	$(if $(filter plot,$(GOALS)),,@echo 'To draw it as demo.png: make deps plot')
+
+plot: all $(if $(wildcard demo.nc),,demo)
+	COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m colphys.plot demo.nc -o demo.png
+	@echo 'Wrote demo.png'

@@ -80,8 +80,8 @@ static const struct SummaryLine {
 static const struct Zone {
     const char *name;
     double south, north; /* degrees north */
-} zones[] = {{"globe", -90, 90}, {"60-90S", -90, -60}, {"30-60S", -60, -30}, {"tropics", -30, 30},
-             {"30-60N", 30, 60}, {"60-90N", 60, 90}};
+} zones[] = {{"globe", -90, 90},   {"60-90S", -90, -60}, {"30-60S", -60, -30},
+             {"tropics", -30, 30}, {"30-60N", 30, 60},   {"60-90N", 60, 90}};
 enum { SUMMARY_LINES = sizeof summary / sizeof *summary, ZONES = sizeof zones / sizeof *zones };
 
 static double zone_mean(const SampleField *field, int level, const struct Zone *zone)
@@ -168,8 +168,8 @@ int command_demo(int argc, char **argv)
 {
     const Syntax syntax = {"demo [-o OUT.nc] [FLAG]...", FLAGS_OUTPUT | FLAGS_COMPONENTS | FLAGS_MACHINE, 0, 0, NULL};
     const Flags *flags = parse_flags(argc, argv, &syntax);
-    printf("A synthetic globe in January: %d x %d columns of %d levels, one step of %g s.\n", LONGITUDES, LATITUDES, LEVELS,
-           TIME_STEP);
+    printf("A synthetic globe in January: %d x %d columns of %d levels, one step of %g s.\n", LONGITUDES, LATITUDES,
+           LEVELS, TIME_STEP);
     printf("With microphysics, the rate is for the shorter steps that it is made for.\n\n");
     printf("%-21s %10s  %s\n", "component", "columns/s", "on");
 

@@ -12,18 +12,18 @@ RUN_CASES = COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TE
 
 .PHONY: cases validate validation-page kinematic precision
 cases: all
-	@$(RUN_CASES) $(CASES)
+	$(RUN_CASES) $(CASES)
 validate: all
-	@$(RUN_CASES) --plots "$(PLOTS)" $(CASES)
+	$(RUN_CASES) --plots "$(PLOTS)" $(CASES)
 kinematic: library
-	@COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m validate.cases.kinematic \
+	COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m validate.cases.kinematic \
 	  --data "$(DATA)" --plots "$(PLOTS)"
 validation-page: all
-	@$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md cases
-	@$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md slab --setup both slab
+	$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md cases
+	$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md slab --setup both slab
 
 precision: $(BUILD)/bin/colphys
 	$(MAKE) PRECISION=double BUILD=$(DOUBLE_BUILD) $(DOUBLE_BUILD)/bin/colphys
 	$(MAKE) bench-fastmath
-	@$(TEST_PYTHON) -m validate.cases.precision --folder $(BUILD)/cases --flags="$(SCM_FLAGS)" \
+	$(TEST_PYTHON) -m validate.cases.precision --folder $(BUILD)/cases --flags="$(SCM_FLAGS)" \
 	  float64=$(DOUBLE_BUILD)/bin/colphys float32=$< FASTMATH=$(FASTMATH_BUILD)/bin/colphys

@@ -9,10 +9,10 @@ WITH_JAX = COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python$${PYT
 
 .PHONY: climate test-jax has-dinosaur
 has-dinosaur:
-	@$(JAX_PYTHON) $(HAS_DINOSAUR) || { echo "This needs JAX and Dinosaur: pip install -r validate/climate/requirements.txt"; exit 1; }
+	$(JAX_PYTHON) $(HAS_DINOSAUR) || { echo "This needs JAX and Dinosaur: pip install -r validate/climate/requirements.txt"; exit 1; }
 
 climate: has-dinosaur library
-	@$(WITH_JAX) -m validate.climate --planet $(PLANET) --data "$(DATA)" --folder "$(CLIMATE_FOLDER)" $(CLIMATE_FLAGS)
+	$(WITH_JAX) -m validate.climate --planet $(PLANET) --data "$(DATA)" --folder "$(CLIMATE_FOLDER)" $(CLIMATE_FLAGS)
 
 test-jax: has-dinosaur library
 	COLPHYS_DATA=$(abspath $(DATA)) $(WITH_JAX) -m pytest -q validate/tests/with_jax $(TESTS)

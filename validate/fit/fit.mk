@@ -13,5 +13,5 @@ fit-defaults:
 	PYTHONPATH=validate $(TEST_PYTHON) -m fit.defaults "$(DATA)" $(dir $(FIT_HEADER))
 
 fit-report: library
-	@COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) validate/tests/optics_report.py \
+	COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) validate/tests/optics_report.py \
 	  "$(DATA)" docs/pictures/optics_errors.png

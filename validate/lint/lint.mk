@@ -12,14 +12,14 @@ TIDY_FLAGS = -std=c11 -D_DEFAULT_SOURCE -I. $(WARNINGS) -fopenmp -Xclang -analyz
 lint: lint-format lint-c lint-python lint-types
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	clang-format --dry-run --Werror $(C_FILES)
 	$(RUFF) format --check
 
 # One file: make tidy/host/cli/bench.c. Kernels are checked through the components that include them.
 lint-c: $(TIDY_FILES:%=tidy/%)
 $(TIDY_FILES:%=tidy/%): tidy/%:
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(TIDY_FLAGS) $(if $(filter gridded_comp/%,$*),,$(CLI_CFLAGS) -Ihost/netcdf) \
+	clang-tidy --quiet $* -- $(TIDY_FLAGS) $(if $(filter gridded_comp/%,$*),,$(CLI_CFLAGS) -Ihost/netcdf) \
 	  $(if $(filter $(VECTOR_SOURCES) %/trial_schemes.c,$*),-DTARGET=baseline $(FLAGS_any_baseline)) -fno-caret-diagnostics
 
 lint-python:

@@ -3,7 +3,7 @@
 
 .PHONY: tune
 tune: all $(if $(TUNE_GLOBE),has-dinosaur)
-	@COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python$${PYTHONPATH:+:$$PYTHONPATH}:validate $(TEST_PYTHON) -m tune \
+	COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python$${PYTHONPATH:+:$$PYTHONPATH}:validate $(TEST_PYTHON) -m tune \
 	  --program $(BUILD)/bin/colphys --data "$(DATA)" --folder $(BUILD)/tune $(SETUPS:%=--setup %) \
 	  $(if $(TUNE_GLOBE),--climate '$(JAX_PYTHON) -m validate.climate --planet earth --data "$(DATA)" $(TUNE_GLOBE)') \
 	  $(TUNE_FLAGS) $(CASES)

@@ -24,7 +24,7 @@ test-programs: $(VERIFY_PROGRAM)
 .PHONY: verify references write-references
 verify: $(VERIFY_PROGRAM) $(SHARED_LIB)
 	@ls "$(VERIFY_LIBDIR)/$(SONAME)"
-	@$(VERIFY) $(if $(DAYS),days $(DAYS) $(OPTIONS),check test_data "$(ROWS)")
+	$(VERIFY) $(if $(DAYS),days $(DAYS) $(OPTIONS),check test_data "$(ROWS)")
 
 references:
 	$(MAKE) write-references PRECISION=single FASTMATH=0
@@ -32,6 +32,6 @@ references:
 
 write-references: $(VERIFY_PROGRAM) $(SHARED_LIB)
 	@mkdir -p test_data/float32 test_data/float64
-	@LD_LIBRARY_PATH=$(BUILD)/lib $(VERIFY_PROGRAM) write test_data
+	LD_LIBRARY_PATH=$(BUILD)/lib $(VERIFY_PROGRAM) write test_data
 
 -include $(VERIFY_OBJECTS:.o=.d)
