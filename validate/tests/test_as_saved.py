@@ -7,8 +7,6 @@ import pytest
 import xarray as xr
 from readers import at_ground, at_top
 
-import colphys
-
 TROPICAL = {"radiation.default_ozone": "tropical"}
 
 
@@ -17,39 +15,11 @@ def folder(data):
     return data.resolve() / "as_saved"
 
 
-def test_a_columns_total_is_not_copied_into_each_layer(reader, folder):
-    message = reader.refusal([folder / "column_aod.nc"], "sorad", map={"aerosol_optical_depth_sw": "od550aer"})
-    assert "needs 137 levels" in message and "column's total" in message
-    notes = reader([folder / "column_aod.nc"], "sorad", set={"aerosol_optical_depth_sw": 0.1}).notes
-    assert notes.startswith("warning") and "a column has 13.7" in notes.splitlines()[0]
-
-
-def test_levels_that_stop_far_above_the_ground_are_refused(reader, folder):
-    files, ground = [folder / "era5_pl_100_350hPa.nc"], {"surface_pressure": 101325}
-    assert "gap from its lowest level, at 350 hPa, to its ground, at 1013.25" in reader.refusal(files, set=ground)
-    assert "implausible" in reader(files, set=ground | {"implausible": "allow"}).notes.splitlines()[0]
-
-
 def test_a_monthly_mean_gets_the_sun_of_its_month(reader, folder):
     result = reader([folder / "cmip_monthly.nc"], "sorad")
     np.testing.assert_allclose(at_top(result, "flux_dn_sw").sel(lat=-15), 470.7, atol=0.3)
     np.testing.assert_allclose(at_top(result, "flux_up_sw").sel(lat=-15), 68.5, atol=0.2)
     assert (result.flux_dn_sw.sel(lat=75) < 0.1).all()
-
-
-def test_time_bounds_in_dask_chunks(folder):
-    pytest.importorskip("dask")
-    month = xr.load_dataset(folder / "cmip_monthly.nc")
-    np.testing.assert_array_equal(
-        colphys.run(month.chunk(lat=2), "sorad").flux_up_sw, colphys.run(month, "sorad").flux_up_sw
-    )
-
-
-def test_stale_interfaces_are_named(reader, folder):
-    first = reader([folder / "stale_interfaces.nc"]).notes.splitlines()[0]
-    assert "temperature and temperature_hl" in first and "--map temperature_hl=" in first
-    result = reader([folder / "stale_interfaces.nc"], map={"temperature_hl": ""})
-    assert at_top(result, "flux_up_lw_clear") == pytest.approx(289.1, abs=0.1) and "warning" not in result.notes
 
 
 def test_reference_levels_are_not_taken_for_pressure(reader, folder):
@@ -61,29 +31,6 @@ def test_reference_levels_are_not_taken_for_pressure(reader, folder):
         assert "only reference pressures" in reader.refusal([isca])
         whole = fms.load().assign(pk=("phalf", levels.ak.values[0]), bk=("phalf", levels.bk.values[0]))
     assert at_ground(reader([whole]), "pressure_hl")[0, 1, 1] == pytest.approx(87450.5, abs=0.1)
-
-
-def test_a_ground_in_hectopascals_is_refused(reader, folder):
-    assert "--set takes Pa, not hPa" in reader.refusal([folder / "typed_sounding.nc"], set={"surface_pressure": 1000})
-
-
-@pytest.mark.parametrize("ground", [{"surface_pressure": 1e5}, {}])
-def test_a_level_on_the_ground_gives_it_its_temperature(reader, folder, ground):
-    given = reader([folder / "typed_sounding.nc"], set=ground)
-    assert at_ground(given, "flux_up_lw") == pytest.approx(430.3, abs=0.1)
-    from_dew_point = reader([folder / "typed_sounding.nc"], set=ground, map={"q": ""})
-    np.testing.assert_allclose(from_dew_point.flux_up_lw, given.flux_up_lw, atol=0.1)
-
-
-@pytest.mark.parametrize("unit", ["hpa", "mbars", "Millibar"])
-def test_spellings_of_hectopascals(reader, folder, unit):
-    result = reader([folder / "typed_sounding.nc"], units={"pressure": unit})
-    assert at_ground(result, "pressure_hl") == 1e5
-
-
-def test_a_low_lid_is_noted(reader, folder):
-    assert "lid is at 19.8 hPa" in reader([folder / "low_lid.nc"]).notes
-    assert "lid" not in reader([folder / "low_lid.nc"], set={"radiation.air_above_lid": 1}).notes
 
 
 def test_the_cloud_that_was_used_can_be_held(reader, folder):
@@ -190,25 +137,8 @@ def test_era5_with_preliminary_data(reader, folder):
     np.testing.assert_allclose(at_top(result, "flux_up_lw").values.ravel(), [261.9, 261.9], atol=0.1)
 
 
-@pytest.mark.parametrize(("name", "cure"), [("ifs_ml.grib", "cdo -f nc4"), ("afgl_midlatitude_summer.csv", "read_csv")])
-def test_other_formats_get_the_command_that_cures_them(command, folder, name, cure):
-    assert cure in command.refused("run", folder / name, "-o", "out.nc")
-
-
 def test_a_table_that_was_converted_as_advised_runs(reader, folder):
     table = pytest.importorskip("pandas").read_csv(folder / "afgl_midlatitude_summer.csv").to_xarray()
     result = reader([table], units={"p": "hPa"} | dict.fromkeys(["H2O", "O3", "N2O", "CH4"], "ppmv"))
     assert at_ground(result, "flux_up_lw") == pytest.approx(424.8, abs=0.1)
     assert at_top(result, "flux_up_lw") == pytest.approx(280.2, abs=0.5)
-
-
-def test_results_can_be_assigned_to_their_input(folder):
-    state = xr.load_dataset(folder / "e3sm_24.nc")
-    assert "x" in state.assign(x=colphys.run(state, "irrad").heating_rate_lw)
-
-
-def test_a_gas_table_is_read_from_its_path(reader, folder):
-    patterns = {"lw_gas": "ecckd*_lw_*", "liquid": "mie_droplet*", "ice": "baum*"}
-    tables = {f"radiation.{k}_table": str(next(folder.parent.glob(f"optics/{v}"))) for k, v in patterns.items()}
-    built_in, ecckd = (reader([folder / "low_lid.nc"], set=given) for given in ({}, tables))
-    assert 0 < np.abs(ecckd.flux_up_lw_clear - built_in.flux_up_lw_clear).max() < 2

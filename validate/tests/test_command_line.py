@@ -10,6 +10,7 @@ import subprocess
 import threading
 import time
 
+import made_up_tables
 import netCDF4
 import numpy as np
 import pytest
@@ -68,17 +69,22 @@ def test_a_truncated_file_is_refused(command, tmp_path, kind, kept):
 
 
 @pytest.mark.parametrize("damage", ["cut", "nan", "renamed", "other kind"])
-def test_a_damaged_table_is_refused(command, data, tmp_path, damage):
-    source = next(data.glob("optics/mie*" if damage == "other kind" else "optics/*lw_climate*"))
-    table = shutil.copyfile(source, tmp_path / "table.nc")
+def test_a_damaged_table_is_refused(command, tmp_path, damage):
+    for option, table in made_up_tables.optics().items():
+        made_up_tables.write_table(tmp_path / f"{option}.nc", table)
+    flags = [f"--set={option}={option}.nc" for option in made_up_tables.optics()]
+    command.ok(*RUN, *flags)
+    table = tmp_path / "radiation.lw_gas_table.nc"
     with netCDF4.Dataset(table, "a") as file:
         if damage == "nan":
             file["h2o_molar_absorption_coeff"][0, 0, 0, 0] = np.nan
         if damage == "renamed":
             file.renameVariable("planck_function", "planck")
     if damage == "cut":
-        os.truncate(table, 400000)
-    assert "radiation.lw_gas_table" in command.refused(*RUN, "--set", "radiation.lw_gas_table=table.nc")
+        os.truncate(table, table.stat().st_size - 1000)
+    if damage == "other kind":
+        shutil.copyfile(tmp_path / "radiation.liquid_table.nc", table)
+    assert "radiation.lw_gas_table" in command.refused(*RUN, *flags)
 
 
 @pytest.mark.parametrize("room", [100, 20000, 60000])

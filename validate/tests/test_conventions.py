@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import saved
 import xarray as xr
+from made_up_tables import aerosol_types, write_table
 from readers import assert_restart_keeps_the_bits, at_top, same_fluxes
 from saved import EPSILON, INTERFACES, LAYERS, SURFACE, described, dew_point, middle_pressure, vapour_pressure
 
@@ -276,49 +277,51 @@ IFS_TYPES = [-1, -2, -3, 7, 8, 9, -4, 10, 11, 11, -5]
 
 
 @pytest.fixture
-def meridian(data):
-    return xr.load_dataset(data / "radiation/ecrad_meridian.nc").isel(column=slice(10, 26, 5))
+def hazy():
+    """With the IFS's twelve species, whose last is a gas."""
+    column = colphys.sounding("tropical", levels=20).expand_dims(column=2).assign(cos_solar_zenith_angle=0.6)
+    species = np.random.default_rng(4).uniform(0, 2e-9, (2, 12, 20))
+    return column.assign(aerosol_mmr=(("column", "aerosol_type", "level"), species))
 
 
 @pytest.fixture
-def optics(data):
-    return {"radiation.aerosol_table": str(data.resolve() / "optics/aerosol_ifs_49R1_20230119.nc")}
+def optics(tmp_path):
+    return {"radiation.aerosol_table": write_table(tmp_path / "aerosols.nc", aerosol_types())}
 
 
-def with_types(meridian, optics, types):
-    return colphys.run(meridian, "radiation", set=optics | {"radiation.aerosol_types": types}).flux_dn_sw
+def with_types(hazy, optics, types):
+    return colphys.run(hazy, "radiation", set=optics | {"radiation.aerosol_types": types}).flux_dn_sw
 
 
-def as_cams(meridian):
-    species = {f"aermr{n + 1:02}": meridian.aerosol_mmr.isel(aerosol_type=n) for n in range(12)}
-    return meridian.drop_vars("aerosol_mmr").assign(species)
+def as_cams(hazy):
+    species = {f"aermr{n + 1:02}": hazy.aerosol_mmr.isel(aerosol_type=n) for n in range(12)}
+    return hazy.drop_vars("aerosol_mmr").assign(species)
 
 
-def test_cams_aerosols_without_the_gas_among_them(reader, meridian, optics):
-    expected = with_types(meridian.isel(aerosol_type=slice(11)), optics, IFS_TYPES)
-    np.testing.assert_array_equal(reader([as_cams(meridian)], "radiation", set=optics).flux_dn_sw, expected)
-    assert (reader([as_cams(meridian)], "radiation").flux_dn_sw - expected).max() > 3
+def test_cams_aerosols_without_the_gas_among_them(reader, hazy, optics):
+    expected = with_types(hazy.isel(aerosol_type=slice(11)), optics, IFS_TYPES)
+    np.testing.assert_array_equal(reader([as_cams(hazy)], "radiation", set=optics).flux_dn_sw, expected)
+    assert (reader([as_cams(hazy)], "radiation").flux_dn_sw - expected).max() > 3
 
 
-def test_merra2_aerosols_are_scaled_and_survive_a_restart(reader, meridian, optics):
-    species = meridian.aerosol_mmr.isel(aerosol_type=[4, 1, 10])
-    merra = meridian.drop_vars("aerosol_mmr").assign(DU002=species[:, 0], SS003=species[:, 1], SO4=species[:, 2])
+def test_merra2_aerosols_are_scaled_and_survive_a_restart(reader, hazy, optics):
+    species = hazy.aerosol_mmr.isel(aerosol_type=[4, 1, 10])
+    merra = hazy.drop_vars("aerosol_mmr").assign(DU002=species[:, 0], SS003=species[:, 1], SO4=species[:, 2])
     scaled = merra.assign(aerosol_mmr=species * xr.DataArray([1.55, 4.30, 1.34], dims="aerosol_type"))
     result = reader([merra], "radiation", set=optics)
     np.testing.assert_allclose(result.flux_dn_sw, with_types(scaled, optics, [9, -2, -5]), atol=1e-3)
     assert_restart_keeps_the_bits(reader, [merra], "radiation", dt=60, set=optics)
 
 
-def test_a_table_without_aerosols_gets_a_warning(reader, clean, data):
-    table = str(data.resolve() / "optics" / "aerosol_ifs_49R1_20230119.nc")
-    assert "warning: found no aerosols" in reader([clean], set={"radiation.aerosol_table": table}).notes
+def test_a_table_without_aerosols_gets_a_warning(reader, clean, optics):
+    assert "warning: found no aerosols" in reader([clean], set=optics).notes
 
 
-def test_aerosols_without_a_table_get_a_warning(reader, meridian, optics):
-    for d in (meridian, as_cams(meridian)):
+def test_aerosols_without_a_table_get_a_warning(reader, hazy, optics):
+    for d in (hazy, as_cams(hazy)):
         assert "--set radiation.aerosol_table=FILE" in reader([d], "sorad").notes.splitlines()[0]
         assert "warning" not in reader([d], "sorad", set=optics).notes
-    assert "needs the optics" in reader.refusal([meridian], "sorad", map={"aerosol_mmr": "aerosol_mmr"})
+    assert "needs the optics" in reader.refusal([hazy], "sorad", map={"aerosol_mmr": "aerosol_mmr"})
 
 
 @pytest.mark.parametrize(("rain", "snow"), [("crwc", "cswc"), ("RAINQM", "SNOWQM"), ("rainwat", "snowwat")])

@@ -77,13 +77,11 @@ def test_bench_restores_the_state_between_repeats(command):
     assert len({result["checksum"] for result in results}) == 1
 
 
-@pytest.mark.parametrize(
-    ("component", "name", "levels"),
-    [("radiation", "ecrad_meridian.nc", 137), ("delta_eddington", "raddedmx_samples.nc", 27)],
-)
-def test_bench_repeats_a_files_columns(command, data, component, name, levels):
-    (result,) = bench(command, component, "--input", data / "radiation" / name, "--columns=50")
-    assert (result["columns"], result["levels"]) == (50, levels)
+@pytest.mark.parametrize("component", ["radiation", "delta_eddington"])
+def test_bench_repeats_a_files_columns(command, component):
+    command.ok("demo", "--components", component, "-o", "globe.nc")
+    (result,) = bench(command, component, "--input=globe.nc", "--columns=3000")
+    assert (result["columns"], result["levels"]) == (3000, 72)
 
 
 @pytest.mark.parametrize("flag", ["--columns=0", "--levels=x", "--memory=disk", "--sweep=stride", "--sweep=strid=1"])

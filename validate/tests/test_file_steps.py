@@ -48,12 +48,28 @@ def test_each_component_restarts_from_a_real_file(reader, data, name, components
     assert_restart_keeps_the_bits(reader, [data.resolve() / name], components, dt=dt, set=settings)
 
 
-def test_an_ocean_may_come_bottom_first(reader, data):
-    ocean = xr.load_dataset(data / "schemes/ocean_kpp_L60.nc").isel(column=slice(0, None, 10))
+@pytest.fixture
+def small_globe(command):
+    """A few of the demo's columns, with the inputs of one component."""
+
+    def write(component):
+        command.ok("demo", "--components", component, "-o", "globe.nc")
+        return xr.load_dataset(command.folder / "globe.nc").isel(lat=slice(3, None, 6), lon=slice(None, None, 18))
+
+    return write
+
+
+@pytest.mark.parametrize(("component", "dt"), [("microphysics", 10), ("ocean_mixing", 600)])
+def test_each_component_restarts_from_the_demos_file(reader, small_globe, component, dt):
+    assert_restart_keeps_the_bits(reader, [small_globe(component)], component, dt=dt)
+
+
+def test_an_ocean_may_come_bottom_first(reader, small_globe):
+    ocean = small_globe("ocean_mixing")
     down = reader([ocean], "ocean_mixing")
     up = reader([ocean.isel(level=slice(None, None, -1), half_level=slice(None, None, -1))], "ocean_mixing")
-    np.testing.assert_array_equal(up.ocean_diffusivity[:, ::-1], down.ocean_diffusivity)
-    np.testing.assert_allclose(down.ocean_boundary_layer_depth, ocean.expected_ocean_boundary_layer_depth, rtol=0.01)
+    np.testing.assert_array_equal(up.ocean_diffusivity[::-1], down.ocean_diffusivity)
+    np.testing.assert_array_equal(down.ocean_boundary_layer_depth, ocean.ocean_boundary_layer_depth)
     assert "depth_hl" in down
 
 

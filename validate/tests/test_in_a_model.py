@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pytest
 import xarray as xr
-from harness import BAD_INPUT, BAD_RESULT, EPSILON, REAL, assert_same_bits, compute, read, select, weather
+from harness import BAD_INPUT, BAD_RESULT, EPSILON, REAL, assert_same_bits, compute, select, weather
 
 from colphys import Error, Handle, gpu_count
 from colphys.handle import EXPORT, STATE
@@ -86,8 +86,8 @@ def test_tendencies_advance_the_memory_and_nothing_else(place, options):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_a_host_that_adds_the_tendencies_follows_one_that_runs(data, dtype):
-    inputs = read(data / "global/e3sm_january.nc")
+def test_a_host_that_adds_the_tendencies_follows_one_that_runs(dtype):
+    inputs = weather(2, 200, 40)
     stepped, model = (Model("physics", inputs, dtype=dtype, poison_scratch=0) for _ in range(2))
     totals = model.named(lambda field: field.tendency_of and not field.part_of)
     for _ in range(24):

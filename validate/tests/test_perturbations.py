@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from harness import weather
 
 import colphys
 from colphys.soundings import ATMOSPHERES
@@ -84,15 +85,22 @@ def assert_kernels_add_up(state):
         np.testing.assert_allclose(kernel, net(held.assign(changes)) - net(held), rtol=0.03, atol=0.005)
 
 
-def test_a_kernel_times_a_uniform_change_is_that_changes_flux(data, derivatives):
-    state = xr.load_dataset(data / "global/e3sm_january.nc").isel(column=slice(None, None, 12))
-    assert_kernels_add_up(
-        state.assign({name: state[name].clip(max=0.98) for name in ("sw_albedo", "sw_albedo_direct")})
-    )
+@pytest.fixture
+def cloudy_columns():
+    dimensions = {(12,): ["column"], (12, 30): ["column", "level"], (12, 31): ["column", "half_level"]}
+    columns = weather(3, 12, 30) | {"sw_albedo": np.linspace(0.05, 0.8, 12), "sw_albedo_direct": np.full(12, 0.2)}
+    return xr.Dataset({name: (dimensions[values.shape], values) for name, values in columns.items()})
 
 
-def test_kernels_from_interface_temperatures(data, derivatives):
-    assert_kernels_add_up(xr.load_dataset(data / "radiation/ecrad_meridian.nc").isel(column=[8, 16]))
+def test_a_kernel_times_a_uniform_change_is_that_changes_flux(cloudy_columns, derivatives):
+    assert_kernels_add_up(cloudy_columns)
+
+
+def test_kernels_from_interface_temperatures(cloudy_columns, derivatives):
+    layers = cloudy_columns.temperature.values
+    interfaces = np.c_[layers[:, 0], (layers[:, 1:] + layers[:, :-1]) / 2, layers[:, -1]]
+    given = cloudy_columns.assign(temperature_hl=(("column", "half_level"), interfaces, {"units": "K"}))
+    assert_kernels_add_up(given.drop_vars("temperature").isel(column=[0, 1]))
 
 
 def test_kernels_have_their_physical_limits_in_either_level_order(derivatives):

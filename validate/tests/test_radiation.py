@@ -1,8 +1,9 @@
 """The radiation solvers, with the published tables, against ecRad."""
 
+import made_up_tables
 import numpy as np
 import pytest
-from harness import assert_columns_independent, compute, extreme_atmospheres, read
+from harness import assert_columns_independent, compute, extreme_atmospheres, read, weather
 
 from colphys import Error
 
@@ -62,10 +63,11 @@ def test_tables_in_extreme_atmospheres(tables, levels):
         ("liquid_table", "effective_radius", np.zeros_like),
     ],
 )
-def test_a_damaged_table_is_refused_by_name(tables, meridian, option, variable, damage):
+def test_a_damaged_table_is_refused_by_name(option, variable, damage):
+    tables = made_up_tables.optics()
     table = dict(tables[f"radiation.{option}"])
     values = table.pop(variable)
     if damage:
         table[variable] = damage(values)
     with pytest.raises(Error, match=f"{option}.*{variable}|{variable}.*{option}"):
-        compute("radiation", meridian, options=tables | {f"radiation.{option}": table})
+        compute("radiation", weather(1, 2, 10), options=tables | {f"radiation.{option}": table})

@@ -368,9 +368,9 @@ def test_surface_takes_the_precipitation_of_the_microphysics():
     assert gains(run, before)[1].sum(0) == pytest.approx(20 * kept, abs=1e-5 * 20 * run["precip"].max())
 
 
-def test_command_line_runs_and_restarts_with_no_further_input(data, command):
+def test_command_line_runs_and_restarts_with_no_further_input(clean, command):
     flags = ["--components", "physics,surface", "--dt", "1800"]
-    start = data / "global/e3sm_january.nc"
+    (start,) = command.save([clean.assign(land_fraction=2 * clean.sw_albedo)])
     command.ok("run", start, "-o", "whole.nc", *flags, "--steps", "3")
     command.ok("run", start, "-o", "first.nc", *flags, "--steps", "1")
     command.ok("run", "first.nc", "-o", "second.nc", *flags, "--steps", "2")
