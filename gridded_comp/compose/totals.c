@@ -50,9 +50,11 @@ static colphys_status add_tendency(colphys *h, const Field *state, const Member 
     (void)snprintf(text.description, sizeof text.description, "Tendency of %s from %s", of->name,
                    entry->title ? entry->title : entry->name);
     bool per_second = strlen(of->unit) > 4 && !strcmp(of->unit + strlen(of->unit) - 4, " s-1");
-    (void)snprintf(text.unit, sizeof text.unit, "%.*s%s",
-                   strcmp(of->unit, "1") ? (int)strlen(of->unit) - 4 * per_second : 0, of->unit,
-                   per_second ? " s-2" : &" s-1"[!strcmp(of->unit, "1")]);
+    if (!strcmp(of->unit, "1"))
+        (void)snprintf(text.unit, sizeof text.unit, "s-1");
+    else
+        (void)snprintf(text.unit, sizeof text.unit, "%.*s s-%d", (int)strlen(of->unit) - 4 * per_second, of->unit,
+                       1 + per_second);
     const FieldSpec *shared = cp_shared_field(text.name);
     FieldSpec spec = {text.name,
                       EXPORT,
