@@ -22,10 +22,14 @@ struct Watch {
     int *alarm; /* NULL if it is not watched */
 };
 
-/* Beside one of these in a conditional, write K(0): a bare 0 would make the whole expression an int. */
 template <class Value> struct Element {
     Value &place;
     Watch watch;
+    __device__ Element(Value &value, Watch its_watch) : place(value), watch(its_watch)
+    {
+    }
+    /* Makes `condition ? profile[k] : 0` ambiguous, where it would otherwise be an int. Write K(0). */
+    template <class Whole, class = decltype(Whole() % 2)> __device__ Element(Whole);
     __device__ operator scalar() const
     {
         return place;
