@@ -109,6 +109,7 @@ struct Part {
     int carried_count;
     bool active;               /* something that it writes is wanted */
     int points, chunks, slots; /* of the spectrum */
+    int early_stages;          /* how many of its stages run beside the part before it */
     void *tables;              /* from cp_allocate_host; holds no pointers, so that it can be copied to the GPU */
     size_t table_bytes;
 };

@@ -63,6 +63,7 @@ typedef struct {
     bool always;             /* an export that the kernel reads back, so that it needs storage even if not bound */
     bool required;           /* this scheme cannot do without the input, whatever others assume */
     bool carried;            /* turbulence and convection mix this state */
+    bool after_chunks;       /* this scheme leaves the field alone until its PER_CHUNK stage is done */
     Range on_globe;          /* its values on the synthetic globe, at the top and at the bottom */
 
     /* Each of these names a field, which counts if it is given, or an option, which counts if it is not zero. */

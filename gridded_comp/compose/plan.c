@@ -5,6 +5,8 @@
 
 /* Below this, launching kernels takes longer than the CPU's whole run. */
 enum { FEWEST_COLUMNS_FOR_GPU = 512 };
+/* Up to this, one scheme leaves much of a GPU idle, so a second is worth the scratch that it takes. */
+enum { MOST_COLUMNS_SIDE_BY_SIDE = 16384 };
 
 int cp_stage_items(const colphys *h, const Part *part, int stage)
 {
@@ -154,7 +156,27 @@ static int rows_to_save(const colphys *h)
     return rows;
 }
 
-/* Fields come first in a tile. The schemes' scratch follows, each scheme's over the others'. */
+/* How many of a part's stages can run beside the part before it: those that lead up to its chunks and solve them, if
+ * neither part writes a field that the other uses by then. So the infrared is solved beside the sunlight. */
+static int independent_stages(const Part *part, const Part *before)
+{
+    const Scheme *scheme = part->scheme;
+    if (!part->active || !before->active || before->early_stages || before->carried_count ||
+        scheme->stages[0] == ESTIMATE)
+        return 0;
+    for (int i = 0; i < scheme->field_count; i++)
+        for (int j = 0; j < before->scheme->field_count; j++)
+            if (part->fields[i] == before->fields[j] && !scheme->fields[i].after_chunks &&
+                (scheme->fields[i].role != IMPORT || before->scheme->fields[j].role != IMPORT))
+                return 0;
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        if (scheme->stages[stage] == PER_CHUNK)
+            return stage + 1;
+    return 0;
+}
+
+/* Fields come first in a tile. The schemes' scratch follows, each scheme's over the others' unless they run side by
+ * side. */
 static void lay_out_tile(colphys *h)
 {
     int rows = 0;
@@ -166,8 +188,12 @@ static void lay_out_tile(colphys *h)
         rows += field->keeps_old ? field->rows : 0;
     }
     h->tile_rows = h->first_scratch_row = rows;
+    const bool has_idle_room = h->report.on_gpu && h->columns <= MOST_COLUMNS_SIDE_BY_SIDE;
+    int end = rows;
     for (Part *part = h->parts; part < h->parts + h->part_count; part++) {
-        int end = rows, count = 0, longest = 0;
+        int count = 0, longest = 0;
+        part->early_stages = has_idle_room && part > h->parts ? independent_stages(part, part - 1) : 0;
+        end = part->early_stages ? end : rows;
         bool chunks_apart = h->report.on_gpu ? cp_setting(h, OPTION_SPLIT_SPECTRUM) : cp_derivative(h) == ADJOINT;
         part->slots = chunks_apart && part->chunks ? part->chunks : 1;
         for (int i = 0; i < part->scheme->field_count * cp_width(h); i++) {

@@ -11,7 +11,8 @@ static cudaStream_t stream_of(const colphys *h, int workspace)
 
 static Tile tile_in(const colphys *h, int workspace, Span span, int64_t origin)
 {
-    return {span, origin, (scalar *)h->gpu->tiles.data + workspace * workspace_size(h), stream_of(h, workspace)};
+    return {span, origin, (scalar *)h->gpu->tiles.data + workspace * workspace_size(h), stream_of(h, workspace),
+            stream_of(h, MOST_WORKSPACES + workspace)};
 }
 
 static void stage_repeating_fields(colphys *h)

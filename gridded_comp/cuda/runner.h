@@ -50,7 +50,7 @@ struct Tile {
     Span span;
     int64_t origin; /* the first column of the batch */
     scalar *rows;
-    cudaStream_t stream;
+    cudaStream_t stream, second_stream; /* the second is for a part's early stages */
     bool is_grouped; /* the fields of the grouped parts are now in the tile, with like columns together */
 };
 
@@ -63,7 +63,7 @@ struct Arrival {
 struct GpuRunner {
     int device;
     cudaError_t error; /* the first of this call */
-    cudaStream_t upload, download, side_streams[MOST_WORKSPACES - 1];
+    cudaStream_t upload, download, side_streams[2 * MOST_WORKSPACES - 1];
     cudaEvent_t milestone, finished, sent[BOUNCE_SLOTS], arrived[BOUNCE_SLOTS];
     Buffer tiles, mirrors, tables[MAX_PARTS], verdict, host_verdict, outbound, inbound;
     Route *routes;

@@ -20,8 +20,7 @@ bool cp_gpu_is_usable(colphys *h)
     return !lacks_code; /* any other fault is for the plan to report */
 }
 
-/* Either the scheme's LIKENESS, or all its other stages. */
-static void launch_part(colphys *h, int index, bool likeness, Step step, const Tile &tile)
+static void launch_stages(colphys *h, int index, int first_stage, int end_stage, Step step, const Tile &tile)
 {
     GpuRunner *gpu = h->gpu;
     const Part *part = &h->parts[index];
@@ -73,9 +72,9 @@ static void launch_part(colphys *h, int index, bool likeness, Step step, const T
     };
     if (scheme->stages[0] != PER_CARRIED)
         aim(0, 0);
-    if (likeness)
-        return start(0);
-    for (int stage = 0; stage < scheme->stage_count; stage++) {
+    for (int stage = first_stage; stage < end_stage; stage++) {
+        if (scheme->stages[stage] == LIKENESS)
+            start(stage);
         for (int pass = 0; cp_next_pass(part, stage, &pass, &step);) {
             if (scheme->stages[stage] == PER_CARRIED)
                 aim(stage, pass);
@@ -94,14 +93,26 @@ static void launch_part(colphys *h, int index, bool likeness, Step step, const T
 
 void cp_launch_parts(colphys *h, int first, int end, Step step, const Tile &tile)
 {
-    for (int i = first; i < end; i++)
-        if (h->parts[i].active)
-            launch_part(h, i, false, step, tile);
+    Tile beside = tile;
+    beside.stream = tile.second_stream;
+    for (int i = first; i < end; i++) {
+        const Part *part = &h->parts[i];
+        const bool has_begun = i > first && part->early_stages;
+        if (has_begun)
+            h->gpu->follow(tile.stream, beside.stream);
+        if (i + 1 < end && part[1].early_stages) {
+            h->gpu->follow(beside.stream, tile.stream);
+            launch_stages(h, i + 1, cp_finds_likeness(&part[1]), part[1].early_stages, step, beside);
+        }
+        if (part->active)
+            launch_stages(h, i, has_begun ? part->early_stages : cp_finds_likeness(part), part->scheme->stage_count,
+                          step, tile);
+    }
 }
 
 void cp_launch_likeness(colphys *h, Step step, const Tile &tile)
 {
     for (int i = h->first_grouped; i < h->end_grouped; i++)
         if (cp_finds_likeness(&h->parts[i]))
-            launch_part(h, i, true, step, tile);
+            launch_stages(h, i, 0, 1, step, tile);
 }

@@ -132,7 +132,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
 
 #define SOLVER_FIELDS(X) \
     X(pressure_hl, IMPORT, SHARED) \
-    X(temperature, STATE, SHARED, .alternative = "temperature_hl") \
+    X(temperature, STATE, SHARED, .alternative = "temperature_hl", .after_chunks = true) \
     SKY_LINKS(X, IMPORT) \
     X(aerosol_mmr, IMPORT, SHARED) \
     X(lid_optics, SCRATCH, SURFACE, .per_point = 4, WITH_AIR_ABOVE) \
