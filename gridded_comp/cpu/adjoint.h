@@ -53,6 +53,7 @@ static void adjoint_of_pass(const colphys *h, const Part *part, Step step, real 
     tape->option_ids = option_ids;
     step.tables = part->tables;
     step.slots = part->slots;
+    step.width = part->points;
     for (step.item = 0; step.item < cp_stage_items(h, part, stage) && !tape->overruns; step.item++) {
         step.slot = part->scheme->stages[stage] == PER_CHUNK ? step.item : 0;
         adjoint_of_item(part->scheme->functions[ADJOINT][h->cpu->target][stage], column, options, step, tape, spare);

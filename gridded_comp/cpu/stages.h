@@ -37,6 +37,7 @@ static int run_part(const colphys *h, const Part *part, Step step, real *tile, i
     real options[2 * (MAX_SCHEME_TUNABLES + 1)];
     step.tables = part->tables;
     step.slots = part->slots;
+    step.width = part->points;
     int done = 0;
     for (int stage = 0; stage < scheme->stage_count; stage++) {
         const int items = cp_stage_items(h, part, stage);

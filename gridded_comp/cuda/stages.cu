@@ -58,6 +58,7 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
     }
     step.tables = gpu->tables[index].data;
     step.slots = part->slots;
+    step.width = part->points;
 
     int *order = (int *)sorting_row(h, ORDER_ROW, tile), *ranks = (int *)sorting_row(h, RANK_ROW, tile);
     launch.estimates = sorting_row(h, ESTIMATES_ROW, tile);

@@ -197,21 +197,21 @@ KERNEL real at_level(Input profile, const real &level)
 }
 
 /* Each term's row of the table is fetched as a sum of that term alone. */
-KERNEL void sum_table_rows(Profile out, int step, const scalar *table, int width, const TableTerm *terms,
-                           int term_count, const TableTerm *corners, int corner_count)
+KERNEL void sum_table_rows(Profile out, const scalar *table, int width, const TableTerm *terms, int term_count,
+                           const TableTerm *corners, int corner_count)
 {
     TableTerm all[MAX_TABLE_TERMS];
     int count = multiply_out(all, terms, term_count, corners, corner_count);
     for (int i = 0; i < width; i++)
-        out[i * step] = 0;
+        out[i] = 0;
     for (int t = 0; t < count; t++) {
         const TableTerm alone = {all[t].row, 1};
         if (all[t].weight.id)
-            sum_plain_rows(out.values, step, table, width, &alone, 1, &real::value);
+            sum_plain_rows(out.values, table, width, &alone, 1, &real::value);
         for (int i = 0; i < width && all[t].weight.id; i++)
-            out[i * step] = chain_plus(out.values[i * step], all[t].weight, out.values[i * step], out[i * step]);
+            out[i] = chain_plus(out.values[i], all[t].weight, out.values[i], out[i]);
     }
-    sum_plain_rows(out.values, step, table, width, all, count, &real::value);
+    sum_plain_rows(out.values, table, width, all, count, &real::value);
 }
 
 template <class Options> OPERATION Options options_from(const void *values)

@@ -53,6 +53,7 @@ KERNEL bool exists(Input profile)
 #undef flat_at
 #undef is_bound
 #undef look_ahead
+#undef look_ahead_at_rows
 
 using plain::is_not;
 using plain::mask;

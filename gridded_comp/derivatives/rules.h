@@ -14,6 +14,7 @@
 #define ordinary_root square_root
 #define flat(x) (real((x).value))
 #define look_ahead(...) ((void)0)
+#define look_ahead_at_rows(first, rows) ((void)0)
 #define RULE(name, expression, ...) \
     OPERATION real name(__VA_ARGS__) \
     { \
@@ -154,8 +155,8 @@ KERNEL int multiply_out(TableTerm *all, const TableTerm *terms, int term_count, 
 
 /* The plain sum, with the values of the weights or with their tangents. */
 template <class Part>
-KERNEL void sum_plain_rows(plain::Profile out, int step, const scalar *table, int width, const TableTerm *terms,
-                           int count, Part part)
+KERNEL void sum_plain_rows(plain::Profile out, const scalar *table, int width, const TableTerm *terms, int count,
+                           Part part)
 {
     plain::TableTerm parts[MAX_TABLE_TERMS];
     const plain::TableTerm whole = {everywhere(0), everywhere(1)};
@@ -163,7 +164,7 @@ KERNEL void sum_plain_rows(plain::Profile out, int step, const scalar *table, in
     do
         parts[t] = {terms[t].row.value, terms[t].weight.*part};
     while (++t < count);
-    plain::sum_table_rows(out, step, table, width, parts, count, &whole, 1);
+    plain::sum_table_rows(out, table, width, parts, count, &whole, 1);
 }
 } // namespace DERIVED
 

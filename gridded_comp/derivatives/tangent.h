@@ -123,13 +123,13 @@ OPERATION real at_level(Input profile, const real &level)
 
 namespace DERIVED
 {
-KERNEL void sum_table_rows(Profile out, int step, const scalar *table, int width, const TableTerm *terms,
-                           int term_count, const TableTerm *corners, int corner_count)
+KERNEL void sum_table_rows(Profile out, const scalar *table, int width, const TableTerm *terms, int term_count,
+                           const TableTerm *corners, int corner_count)
 {
     TableTerm all[MAX_TABLE_TERMS];
     int count = multiply_out(all, terms, term_count, corners, corner_count);
-    sum_plain_rows(out.values, step, table, width, all, count, &real::value);
-    sum_plain_rows(out.tangents, step, table, width, all, count, &real::tangent);
+    sum_plain_rows(out.values, table, width, all, count, &real::value);
+    sum_plain_rows(out.tangents, table, width, all, count, &real::tangent);
 }
 
 /* The runner lays out the options as pairs already. */

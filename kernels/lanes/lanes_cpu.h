@@ -59,6 +59,8 @@ KERNEL real at_level(Input profile, real level)
 
 /* A hint that this row of some profiles will soon be read, if it is one of `rows`. A CPU's tile is in cache already. */
 #define look_ahead(row, rows, ...) ((void)0)
+/* The same for the first 4 or 8 rows of a profile, which may lie outside its field. */
+#define look_ahead_at_rows(first, rows) ((void)0)
 
 /* Whether a result that is needed again is better stored than computed again. It is, since the store stays in cache. */
 #define STORING_PAYS true
@@ -88,8 +90,8 @@ typedef struct {
 enum { MAX_TABLE_TERMS = 128 };
 
 /* `vectors` vectors of each lane's weighted sum. They are independent, so their multiply-adds overlap. */
-KERNEL void sum_table_span(Profile out, int step, const scalar *table, const integer *offsets, const real *weights,
-                           int count, const int vectors)
+KERNEL void sum_table_span(Profile out, const scalar *table, const integer *offsets, const real *weights, int count,
+                           const int vectors)
 {
     enum { TOGETHER = LANES > 1 ? 2 : 1 };
     real sums[2 * TABLE_ROW_MULTIPLE / LANES][LANES];
@@ -113,16 +115,15 @@ KERNEL void sum_table_span(Profile out, int step, const scalar *table, const int
         transpose(sums[i]);
         UNROLL
         for (int j = 0; j < LANES; j++)
-            out[(i * LANES + j) * step] = sums[i][j];
+            out[i * LANES + j] = sums[i][j];
     }
 }
 
-/* Interpolation in a table: out[i step] = sum of weight table[row][i], for i < width. The sum takes each term with each
+/* Interpolation in a table: out[i] = sum of weight table[row][i], for i < width. The sum takes each term with each
  * corner; their rows add and their weights multiply. It runs along the table's rows and is then transposed into lanes,
  * which is far cheaper than gathers. */
-static __attribute__((unused)) void sum_table_rows(Profile out, int step, const scalar *table, int width,
-                                                   const TableTerm *terms, int term_count, const TableTerm *corners,
-                                                   int corner_count)
+static __attribute__((unused)) void sum_table_rows(Profile out, const scalar *table, int width, const TableTerm *terms,
+                                                   int term_count, const TableTerm *corners, int corner_count)
 {
     integer offsets[MAX_TABLE_TERMS];
     real weights[MAX_TABLE_TERMS];
@@ -135,10 +136,9 @@ static __attribute__((unused)) void sum_table_rows(Profile out, int step, const 
     }
     int first = 0;
     for (; first + 2 * TABLE_ROW_MULTIPLE <= width; first += 2 * TABLE_ROW_MULTIPLE)
-        sum_table_span(out + first * step, step, table + first, offsets, weights, count,
-                       2 * TABLE_ROW_MULTIPLE / LANES);
+        sum_table_span(out + first, table + first, offsets, weights, count, 2 * TABLE_ROW_MULTIPLE / LANES);
     if (first < width)
-        sum_table_span(out + first * step, step, table + first, offsets, weights, count, TABLE_ROW_MULTIPLE / LANES);
+        sum_table_span(out + first, table + first, offsets, weights, count, TABLE_ROW_MULTIPLE / LANES);
 }
 
 #endif

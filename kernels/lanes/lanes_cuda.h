@@ -154,6 +154,12 @@ template <class... Profiles> KERNEL void look_ahead(int row, int rows, Profiles.
         (fetch(&profiles[row].place), ...);
 }
 
+/* Eight threads share a sector of each row, so they can take a row each. */
+KERNEL void look_ahead_at_rows(Input first, const int rows)
+{
+    look_ahead(0, 1, first + (int)(threadIdx.x % rows));
+}
+
 KERNEL real look_up(const scalar *table, real index)
 {
     return table[(int)index];
@@ -163,7 +169,7 @@ typedef struct {
     real row, weight;
 } TableTerm;
 
-KERNEL void sum_table_rows(Profile out, int step, const scalar *table, int width, const TableTerm *terms, int count,
+KERNEL void sum_table_rows(Profile out, const scalar *table, int width, const TableTerm *terms, int count,
                            const TableTerm *corners, const int corner_count)
 {
     struct alignas(16) Four {
@@ -188,7 +194,7 @@ KERNEL void sum_table_rows(Profile out, int step, const scalar *table, int width
         }
         UNROLL
         for (int i = 0; i < TABLE_ROW_MULTIPLE; i++)
-            out[(first + i) * step] = sum[i];
+            out[first + i] = sum[i];
     }
 }
 

@@ -75,7 +75,7 @@ KERNEL void solar_air_above(const SoradColumn *c, const Optics *optics, Sun sun)
     Profile lid = c->lid_optics, depth = lid + LID_DEPTH * optics->width;
     for (int n = 0; n < LAYERS_ABOVE; n++) {
         GasLayer layer = layer_above_lid(c->air_above, c->pressure_hl, c->mole_fractions, n);
-        gas_absorption(optics, SOLAR, &layer, lid, 1);
+        gas_absorption(optics, SOLAR, &layer, lid);
         for (int g = 0; g < optics->points; g++)
             depth[g] = maximum(lid[g], 0) + (n ? depth[g] : spread(LEAST_ABSORPTION));
     }
@@ -96,8 +96,8 @@ KERNEL void infrared_air_above(const IrradColumn *c, const Optics *optics)
     Profile top = flux + LID_PLANCK_TOP * optics->width, base = flux + LID_PLANCK_BASE * optics->width;
     for (int n = 0; n < LAYERS_ABOVE; n++) {
         GasLayer air = layer_above_lid(c->air_above, c->pressure_hl, c->mole_fractions, n);
-        gas_absorption(optics, INFRARED, &air, depth, 1);
-        planck_flux(optics, temperature_on_top_of(c->air_above, n + 1), base, 1);
+        gas_absorption(optics, INFRARED, &air, depth);
+        planck_flux(optics, temperature_on_top_of(c->air_above, n + 1), base);
         for (int g = 0; g < optics->points; g++) {
             real upper = n ? top[g] : base[g];
             Planck planck = {upper, base[g], upper + base[g]};

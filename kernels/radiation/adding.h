@@ -2,7 +2,7 @@
 #ifndef KERNELS_RADIATION_ADDING_H
 #define KERNELS_RADIATION_ADDING_H
 
-#include "kernels/radiation/radiation_fields.h"
+#include "kernels/radiation/optics.h"
 
 /* A chunk's part of a scratch field that has `rows` rows for each g-point of each layer of each of `paths` paths. */
 KERNEL Profile solver_rows(Profile scratch, Step step, int paths, int rows, int path, int k, int j)
@@ -39,11 +39,32 @@ KERNEL Passage kept_passage(Profile passages, Step step, int path, int k, int j)
     return passage;
 }
 
-/* A hint that the chunk's g-points of a field, which have `rows` rows each, will soon be read at this row. */
-KERNEL void look_ahead_in_chunk(Profile by_point, Step step, int row, int rows)
+/* The first row of the chunk's g-points, in a field that is laid out as spectrum_at says. */
+KERNEL int chunk_at(Step step, int parts, int k)
 {
-    EACH_IN_CHUNK(j)
-        look_ahead(row, rows, by_point + (step.item * CHUNK + j) * rows);
+    return spectrum_at(step, parts, k) + step.item * CHUNK;
+}
+
+/* Hints of what a pass will soon read. They start a GPU's loads early, and may point past the column's ends. */
+enum { LAYERS_AHEAD = 2 };
+
+KERNEL void look_ahead_in_chunk(Input by_point, Step step, const int parts, int k)
+{
+    UNROLL
+    for (int part = 0; part < parts; part++)
+        look_ahead_at_rows(by_point + chunk_at(step, parts, k) + part * step.width, CHUNK);
+}
+
+KERNEL void look_ahead_below(Profile lower_boundaries, Step step, int path, int k)
+{
+    look_ahead_at_rows(below_layer(lower_boundaries, step, path, k, 0), CHUNK * BOUNDARY_ROWS);
+}
+
+KERNEL void look_ahead_at_cloud(Input regions, Input overlap, Input medium, Step step, const int parts, int k)
+{
+    look_ahead_at_rows(regions + k * REGION_ROWS, REGION_ROWS);
+    look_ahead_at_rows(overlap + k * OVERLAP_ROWS, OVERLAP_ROWS);
+    look_ahead_in_chunk(medium, step, parts, k);
 }
 
 #endif

@@ -53,8 +53,8 @@ KERNEL void species_optics(const Optics *optics, Input mixing_ratios, int k, int
     for (int i = 0; i < optics->species_count; i++)
         terms[i] = species_term(optics->species[i], mixing_ratios, k, levels, bin, mass);
     const TableTerm whole = {spread(K(0)), spread(K(1))};
-    sum_table_rows(out + k, levels, OPTICS_ARRAY(optics, optics->aerosol_rows), parts * optics->width, terms,
-                   optics->species_count, &whole, 1);
+    sum_table_rows(out, OPTICS_ARRAY(optics, optics->aerosol_rows), parts * optics->width, terms, optics->species_count,
+                   &whole, 1);
 }
 
 /* The column's unscaled extinction. Sky's table has one value in a row, that at 550 nm. */
@@ -89,39 +89,44 @@ KERNEL Medium add_banded_aerosol(const SoradColumn *c, const Optics *optics, Med
 }
 
 /* All aerosol is mixed, and then delta-scaled. Its absorption joins the gases'. */
-RARE_KERNEL void add_solar_aerosol(const SoradColumn *c, const Optics *optics, int k, int levels)
+RARE_KERNEL void add_solar_aerosol(const SoradColumn *c, Step step)
 {
-    const int apart = optics->width * levels;
+    const Optics *optics = (const Optics *)step.tables;
+    const int k = step.item, levels = step.levels;
+    Profile gas = c->gas_absorption + spectrum_at(step, 1, k);
+    Profile stored = c->aerosol_medium + spectrum_at(step, MEDIUM_PARTS, k);
     if (is_bound(c->aerosol_mmr))
         species_optics(optics, c->aerosol_mmr, k, levels, c->aerosol_humidity_bin[k], layer_mass(c->pressure_hl, k),
-                       MEDIUM_PARTS, c->aerosol_medium);
+                       MEDIUM_PARTS, stored);
     for (int g = 0; g < optics->points; g++) {
-        Profile stored = c->aerosol_medium + (g * levels + k);
         Medium aerosol = {spread(K(0)), spread(K(0)), spread(K(0))};
         if (is_bound(c->aerosol_mmr))
-            aerosol = stored_medium(optics, c->aerosol_medium, g, k, levels);
+            aerosol = stored_medium(stored + g, step.width);
         if (is_bound(c->aerosol_optical_depth_sw))
             aerosol = add_banded_aerosol(c, optics, aerosol, g, k, levels);
         aerosol = delta_scale(aerosol);
-        c->gas_absorption[g * levels + k] = maximum(c->gas_absorption[g * levels + k], 0) + aerosol.absorption;
-        stored[SCATTERING * apart] = aerosol.scattering;
-        stored[FORWARD * apart] = aerosol.forward;
+        gas[g] = maximum(gas[g], 0) + aerosol.absorption;
+        stored[SCATTERING * step.width + g] = aerosol.scattering;
+        stored[FORWARD * step.width + g] = aerosol.forward;
     }
 }
 
 /* Aerosol only absorbs in the infrared. */
-RARE_KERNEL void add_infrared_aerosol(const IrradColumn *c, const Optics *optics, int k, int levels)
+RARE_KERNEL void add_infrared_aerosol(const IrradColumn *c, Step step)
 {
+    const Optics *optics = (const Optics *)step.tables;
+    const int k = step.item, levels = step.levels;
+    Profile gas = c->gas_absorption + spectrum_at(step, 1, k);
     if (is_bound(c->aerosol_mmr))
         species_optics(optics, c->aerosol_mmr, k, levels, c->aerosol_humidity_bin[k], layer_mass(c->pressure_hl, k), 1,
-                       c->aerosol_absorption);
+                       c->aerosol_absorption + spectrum_at(step, 1, k));
     for (int g = 0; g < optics->points; g++) {
-        real depth = maximum(c->gas_absorption[g * levels + k], 0);
+        real depth = maximum(gas[g], 0);
         if (is_bound(c->aerosol_mmr))
-            depth += c->aerosol_absorption[g * levels + k];
+            depth += c->aerosol_absorption[spectrum_at(step, 1, k) + g];
         if (is_bound(c->aerosol_absorption_optical_depth_lw))
             depth += from_bands(optics, optics->aerosol, g, c->aerosol_absorption_optical_depth_lw + k, levels, K(1e4));
-        c->gas_absorption[g * levels + k] = depth;
+        gas[g] = depth;
     }
 }
 

@@ -136,13 +136,18 @@ KERNEL void describe_overlap(const SkyColumn *c, const SkyOptions *p, Step step)
     overlap[STAY_IN_THICK] = thick.stay;
 }
 
-KERNEL real total_cloud_cover(const SkyColumn *c, int levels)
+/* The total cover, and the highest cloudy layer, which is `levels` in a clear column. */
+KERNEL void describe_cover(const SkyColumn *c, int levels)
 {
-    real open_sky = spread(K(1));
-    for (int k = 0; k < levels; k++)
-        if (is_cloudy(c->cloud_regions, k))
-            open_sky = unless_negligible(open_sky * (1 - c->cloud_overlap[k * OVERLAP_ROWS + ENTER_CLOUD]));
-    return clamp(1 - open_sky, 0, 1);
+    real open_sky = spread(K(1)), highest = spread((scalar)levels);
+    for (int k = 0; k < levels; k++) {
+        mask cloudy = c->cloud_regions[k * REGION_ROWS + CLOUDY_AREA] > 0;
+        real covering = choose(cloudy, c->cloud_overlap[k * OVERLAP_ROWS + ENTER_CLOUD], 0);
+        open_sky = unless_negligible(open_sky * (1 - covering));
+        highest = minimum(highest, choose(cloudy, (scalar)k, (scalar)levels));
+    }
+    report(c->cloud_cover, 0, clamp(1 - open_sky, 0, 1));
+    c->highest_cloud[0] = highest;
 }
 
 /* The cover of the layers whose middles lie between two fractions of the surface pressure, as if they were alone. */

@@ -1,5 +1,5 @@
 /* The built-in optics: formulas with fitted coefficients, and no tables to look up (docs/science/optics.md).
- * Each function writes g-point g to out[g step]. The spectrum is a constant and the loops unroll, so the coefficients
+ * Each function writes g-point g to out[g]. The spectrum is a constant and the loops unroll, so the coefficients
  * become part of the instructions, and those that are zero cost nothing. */
 #ifndef KERNELS_RADIATION_FITTED_OPTICS_H
 #define KERNELS_RADIATION_FITTED_OPTICS_H
@@ -12,6 +12,7 @@
 /* An entry of the solar or the infrared coefficients, and one of their sizes. */
 #define FITTED(spectrum, entry) ((spectrum) == SOLAR ? fitted_sw_##entry : fitted_lw_##entry)
 #define FITTED_COUNT(spectrum, what) ((spectrum) == SOLAR ? (int)FITTED_SW_##what : (int)FITTED_LW_##what)
+#define FITTED_WIDTH(spectrum) (((FITTED_COUNT(spectrum, POINTS) - 1) / TABLE_ROW_MULTIPLE + 1) * TABLE_ROW_MULTIPLE)
 
 #define DOUBLINGS_PER_E_FOLDING K(1.44269504088896340736)
 
@@ -56,7 +57,7 @@ KERNEL real fitted_feature(const Spectrum spectrum, const int j, const real x[GA
 }
 
 /* The absorption optical depth: in each g-point, a sum of features with positive coefficients. */
-KERNEL void fitted_absorption(const Spectrum spectrum, const GasLayer *layer, Profile out, int step)
+KERNEL void fitted_absorption(const Spectrum spectrum, const GasLayer *layer, Profile out)
 {
     const int features = FITTED_COUNT(spectrum, FEATURES), points = FITTED_COUNT(spectrum, POINTS);
     real state[FITTED_STATE_TERMS], x[GASES], log_x[GASES], sum[FITTED_MOST_POINTS];
@@ -80,11 +81,11 @@ KERNEL void fitted_absorption(const Spectrum spectrum, const GasLayer *layer, Pr
     real air = layer->air * (1 / FITTED_REFERENCE_MOLES);
     UNROLL
     for (int g = 0; g < points; g++)
-        out[g * step] = air * sum[g];
+        out[g] = air * sum[g];
 }
 
 /* The Planck flux [W m-2]: sigma T^4, shared out by Bernstein polynomials, which stay positive and sum to 1. */
-KERNEL void fitted_planck(real temperature, Profile out, int step)
+KERNEL void fitted_planck(real temperature, Profile out)
 {
     const scalar per_kelvin = 1 / (FITTED_MOST_TEMPERATURE - FITTED_LEAST_TEMPERATURE);
     real u = clamp((temperature - FITTED_LEAST_TEMPERATURE) * per_kelvin, 0, 1), v = 1 - u;
@@ -104,7 +105,7 @@ KERNEL void fitted_planck(real temperature, Profile out, int step)
         UNROLL
         for (int i = 1; i < FITTED_PLANCK_TERMS; i++)
             flux = fused(fitted_lw_planck[i][g], terms[i], flux);
-        out[g * step] = flux;
+        out[g] = flux;
     }
 }
 
@@ -122,12 +123,12 @@ KERNEL void fitted_cloud_terms(const Spectrum spectrum, const int phase, const C
     }
 }
 
-/* The parts of the Medium of the phases from `first` to `last`, already delta-scaled, `width` g-points apart. The fit
+/* The parts of the Medium of the phases from `first` to `last`, already delta-scaled. The fit
  * has scattering times 1 - g and times g, both positive, which keeps g between 0 and 1. */
-KERNEL void fitted_phases(const Spectrum spectrum, const int first, const int last, const CloudLayer *cloud, int width,
-                          Profile out, int step)
+KERNEL void fitted_phases(const Spectrum spectrum, const int first, const int last, const CloudLayer *cloud,
+                          Profile out)
 {
-    const int points = FITTED_COUNT(spectrum, POINTS);
+    const int points = FITTED_COUNT(spectrum, POINTS), width = FITTED_WIDTH(spectrum);
     real terms[PHASES][FITTED_CLOUD_TERMS];
     UNROLL
     for (int phase = first; phase <= last; phase++)
@@ -144,27 +145,30 @@ KERNEL void fitted_phases(const Spectrum spectrum, const int first, const int la
                 sum[part] = fused(FITTED(spectrum, cloud[phase][i][part][g]), terms[phase][i], sum[part]);
             }
         }
-        out[(ABSORPTION * width + g) * step] = sum[ABSORPTION];
-        out[(SCATTERING * width + g) * step] = sum[SCATTERING] + sum[FORWARD];
-        out[(FORWARD * width + g) * step] = sum[FORWARD];
+        out[ABSORPTION * width + g] = sum[ABSORPTION];
+        if (spectrum == SOLAR) {
+            out[SCATTERING * width + g] = sum[BACKWARD] + sum[FORWARD];
+            out[FORWARD * width + g] = sum[FORWARD];
+        } else {
+            out[BACKWARD * width + g] = sum[BACKWARD];
+        }
     }
 }
 
 /* An absent phase would add exact zeros, so leaving it out keeps the bits. */
-KERNEL void fitted_cloud(const Spectrum spectrum, const CloudLayer *cloud, int width, Profile out, int step)
+KERNEL void fitted_cloud(const Spectrum spectrum, const CloudLayer *cloud, Profile out)
 {
     if (!any(cloud->path[ICE] > 0))
-        fitted_phases(spectrum, LIQUID, LIQUID, cloud, width, out, step);
+        fitted_phases(spectrum, LIQUID, LIQUID, cloud, out);
     else if (!any(cloud->path[LIQUID] > 0))
-        fitted_phases(spectrum, ICE, ICE, cloud, width, out, step);
+        fitted_phases(spectrum, ICE, ICE, cloud, out);
     else
-        fitted_phases(spectrum, LIQUID, ICE, cloud, width, out, step);
+        fitted_phases(spectrum, LIQUID, ICE, cloud, out);
 }
 
 /* Adds rain or snow to what fitted_cloud stored. Each part is a sum of terms in 1 / (r + r_i): extinction by such large
  * particles goes as their area, and absorption turns from their mass to their area as they grow opaque. */
-KERNEL void add_fitted_precipitation(const Spectrum spectrum, const int phase, const CloudLayer *falling, int width,
-                                     Profile out, int step)
+KERNEL void add_fitted_precipitation(const Spectrum spectrum, const int phase, const CloudLayer *falling, Profile out)
 {
     if (!any(falling->path[phase] > 0))
         return;
@@ -173,15 +177,22 @@ KERNEL void add_fitted_precipitation(const Spectrum spectrum, const int phase, c
     UNROLL
     for (int i = 0; i < FITTED_FALLING_TERMS; i++)
         terms[i] = falling->path[phase] * reciprocal(radius + fitted_falling_offset[i]);
-    for (int g = 0; g < FITTED_COUNT(spectrum, POINTS); g++) {
+    const int points = FITTED_COUNT(spectrum, POINTS), width = FITTED_WIDTH(spectrum), parts = CLOUD_PARTS(spectrum);
+    for (int g = 0; g < points; g++) {
+        real sum[MEDIUM_PARTS];
         UNROLL
         for (int part = 0; part < MEDIUM_PARTS; part++) {
-            real sum = spread(K(0));
+            sum[part] = spread(K(0));
             UNROLL
             for (int i = 0; i < FITTED_FALLING_TERMS; i++)
-                sum = fused(FITTED(spectrum, falling[phase][g][part][i]), terms[i], sum);
-            out[(part * width + g) * step] += maximum(sum, 0);
+                sum[part] = fused(FITTED(spectrum, falling[phase][g][part][i]), terms[i], sum[part]);
+            sum[part] = maximum(sum[part], 0);
         }
+        if (spectrum == INFRARED)
+            sum[BACKWARD] = maximum(sum[SCATTERING] - sum[FORWARD], 0);
+        UNROLL
+        for (int part = 0; part < parts; part++)
+            out[part * width + g] += sum[part];
     }
 }
 

@@ -51,18 +51,18 @@ KERNEL real layer_heating(Input pressure_hl, Input down, Input up, Input absorbe
 #define WARMEST_AIR K(400) /* K */
 
 /* The layer's absorptance for diffuse flux, weighted by the Planck flux. min(x, 1) bounds 1 - e^-x from above. */
-KERNEL real broadband_emissivity(const IrradColumn *c, const Optics *optics, int k, int levels)
+KERNEL real broadband_emissivity(const IrradColumn *c, Step step, int k)
 {
+    Input gases = c->gas_absorption + spectrum_at(step, 1, k), planck = c->interface_planck + spectrum_at(step, 1, k);
     real area = c->cloud_regions[k * REGION_ROWS + CLOUDY_AREA], emitted = spread(K(0)), black = spread(K(0));
-    for (int g = 0; g < optics->points; g++) {
-        real gas = maximum(c->gas_absorption[g * levels + k], 0), emissivity = minimum(DIFFUSIVITY * gas, 1);
+    for (int g = 0; g < ((const Optics *)step.tables)->points; g++) {
+        real gas = maximum(gases[g], 0), emissivity = minimum(DIFFUSIVITY * gas, 1);
         if (any(area > 0)) {
-            real cloud = stored_medium(optics, c->cloud_medium, g, k, levels).absorption;
+            real cloud = c->cloud_medium[spectrum_at(step, INFRARED_PARTS, k) + ABSORPTION * step.width + g];
             emissivity = interpolate(emissivity, minimum(DIFFUSIVITY * (gas + cloud), 1), area);
         }
-        real planck = c->interface_planck[g * (levels + 1) + k];
-        emitted = fused(emissivity, planck, emitted);
-        black += planck;
+        emitted = fused(emissivity, planck[g], emitted);
+        black += planck[g];
     }
     return minimum(emitted / black, 1);
 }
@@ -85,8 +85,7 @@ KERNEL real reemitted_share(const IrradColumn *c, Step step, real duration)
     real arriving = K(0.5) * maximum(c->flux_dn_lw[k] + c->flux_up_lw[k + 1], 0);
     real equilibrium = square_root(square_root(arriving * (1 / STEFAN_BOLTZMANN)));
     real warmest = minimum(maximum(c->layer_temperature[k], equilibrium), ceiling);
-    real stiffness = broadband_emissivity(c, (const Optics *)step.tables, k, step.levels) * black_conductance(warmest) *
-                     duration / capacity;
+    real stiffness = broadband_emissivity(c, step, k) * black_conductance(warmest) * duration / capacity;
     return choose(may_be_stiff, 1 - reciprocal(maximum(stiffness, 1)), 0);
 }
 
@@ -98,7 +97,7 @@ typedef struct {
 
 KERNEL GreyLayer reemitting_layer(const IrradColumn *c, Step step, int k)
 {
-    real share = c->reemitted[k], emissivity = broadband_emissivity(c, (const Optics *)step.tables, k, step.levels);
+    real share = c->reemitted[k], emissivity = broadband_emissivity(c, step, k);
     real gain = (c->temperature[k] - c->layer_temperature[k]) * heat_capacity(c->pressure_hl, k) / step.dt;
     real scattered = K(0.5) * emissivity * share;
     GreyLayer layer = {scattered, 1 - emissivity + scattered, emissivity * (1 - share), K(0.5) * share * gain};

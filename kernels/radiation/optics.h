@@ -27,21 +27,21 @@ KERNEL GasLayer gas_layer(Input pressure_hl, Input temperature, Input mole_fract
     return layer;
 }
 
-/* These three write g-point g to out[g step]. */
-KERNEL void gas_absorption(const Optics *optics, Spectrum spectrum, const GasLayer *layer, Profile out, int step)
+/* These three write g-point g to out[g]. */
+KERNEL void gas_absorption(const Optics *optics, Spectrum spectrum, const GasLayer *layer, Profile out)
 {
     if (optics->tabulated_gases)
-        tabulated_absorption(optics, layer, out, step);
+        tabulated_absorption(optics, layer, out);
     else
-        fitted_absorption(spectrum, layer, out, step);
+        fitted_absorption(spectrum, layer, out);
 }
 
-KERNEL void planck_flux(const Optics *optics, real temperature, Profile out, int step)
+KERNEL void planck_flux(const Optics *optics, real temperature, Profile out)
 {
     if (optics->tabulated_gases)
-        tabulated_planck(optics, temperature, out, step);
+        tabulated_planck(optics, temperature, out);
     else
-        fitted_planck(temperature, out, step);
+        fitted_planck(temperature, out);
 }
 
 /* Particles beyond the optics' largest radius count as that large, with their path reduced so as to keep their area. */
@@ -57,38 +57,46 @@ KERNEL CloudLayer cloud_layer(const Hydrometeor kinds[PHASES], Input water)
     return cloud;
 }
 
-/* Cloud and precipitation in layer k. The MEDIUM_PARTS follow each other, optics->width g-points apart. */
-KERNEL void cloud_optics(const Optics *optics, Spectrum spectrum, Input cloud_water, Input falling_water, int k,
-                         Profile out, int step)
+/* The first row for layer or interface k, in a field with `parts` blocks of step.width g-points for each. */
+KERNEL int spectrum_at(Step step, int parts, int k)
 {
+    return k * parts * step.width;
+}
+
+KERNEL Medium stored_medium(Input stored, int width)
+{
+    Medium medium = {stored[ABSORPTION * width], stored[SCATTERING * width], stored[FORWARD * width]};
+    return medium;
+}
+
+/* The CLOUD_PARTS of the cloud and precipitation in this step's layer, delta-scaled. */
+KERNEL void cloud_optics(Spectrum spectrum, Input cloud_water, Input falling_water, Step step, Profile cloud_medium)
+{
+    const Optics *optics = (const Optics *)step.tables;
+    const int k = step.item;
+    Profile out = cloud_medium + spectrum_at(step, CLOUD_PARTS(spectrum), k);
     CloudLayer cloud = cloud_layer(optics->hydrometeors, cloud_water + k * WATER_ROWS), falling = cloud;
     if (is_bound(falling_water))
         falling = cloud_layer(optics->hydrometeors + RAIN, falling_water + k * WATER_ROWS);
     bool precipitates = is_bound(falling_water) && any(falling.path[LIQUID] + falling.path[ICE] > 0);
-    if (optics->tabulated_clouds) {
-        tabulated_cloud(optics, &cloud, &falling, precipitates, out, step);
+    if (!optics->tabulated_clouds) {
+        fitted_cloud(spectrum, &cloud, out);
+        if (precipitates) {
+            add_fitted_precipitation(spectrum, LIQUID, &falling, out);
+            add_fitted_precipitation(spectrum, ICE, &falling, out);
+        }
         return;
     }
-    fitted_cloud(spectrum, &cloud, optics->width, out, step);
-    if (precipitates) {
-        add_fitted_precipitation(spectrum, LIQUID, &falling, optics->width, out, step);
-        add_fitted_precipitation(spectrum, ICE, &falling, optics->width, out, step);
+    tabulated_cloud(optics, CLOUD_PARTS(spectrum), &cloud, &falling, precipitates, out);
+    for (int g = 0; spectrum == SOLAR && g < step.width; g += CHUNK) {
+        Medium scaled[CHUNK];
+        EACH_IN_CHUNK(j)
+            scaled[j] = delta_scale(stored_medium(out + g + j, step.width));
+        EACH_IN_CHUNK(j) {
+            out[SCATTERING * step.width + g + j] = scaled[j].scattering;
+            out[FORWARD * step.width + g + j] = scaled[j].forward;
+        }
     }
-}
-
-KERNEL Medium stored_medium(const Optics *optics, Input stored, int g, int k, int levels)
-{
-    Input at = stored + (g * levels + k);
-    int apart = optics->width * levels;
-    Medium medium = {at[ABSORPTION * apart], at[SCATTERING * apart], at[FORWARD * apart]};
-    return medium;
-}
-
-/* What cloud_optics stored for layer k, delta-scaled. */
-KERNEL Medium scaled_cloud(const Optics *optics, Input stored, int g, int k, int levels)
-{
-    Medium cloud = stored_medium(optics, stored, g, k, levels);
-    return optics->tabulated_clouds ? delta_scale(cloud) : cloud;
 }
 
 KERNEL scalar band_weight(const Optics *optics, BandMap map, int g, int band)

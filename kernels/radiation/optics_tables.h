@@ -17,6 +17,10 @@ enum { LIQUID, ICE, PHASES, RAIN = PHASES, SNOW, HYDROMETEORS };
 /* A Medium's parts, as blocks of `width` values in a table's row or in the field cloud_medium. */
 enum { ABSORPTION, SCATTERING, FORWARD, MEDIUM_PARTS };
 
+/* The infrared needs only the absorption and tau omega (1 - g), neither of which delta scaling changes. */
+enum { BACKWARD = SCATTERING, INFRARED_PARTS };
+#define CLOUD_PARTS(spectrum) ((spectrum) == SOLAR ? (int)MEDIUM_PARTS : (int)INFRARED_PARTS)
+
 /* Evenly spaced nodes. */
 typedef struct {
     scalar first, per_step;
@@ -65,7 +69,7 @@ typedef struct {
     int absorption, planck;  /* [row][width], in m2 mol-1 and W m-2 */
 
     Hydrometeor hydrometeors[HYDROMETEORS];
-    int particles; /* [each one's radii][MEDIUM_PARTS][width], in m2 kg-1 */
+    int particles; /* [each one's radii][CLOUD_PARTS][width], in m2 kg-1 */
 
     int species_count, humidity_bins;
     Species species[MAX_SPECIES];

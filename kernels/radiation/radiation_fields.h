@@ -53,6 +53,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(air_above, role, SURFACE, .extent = LAYERS_ABOVE * ABOVE_ROWS, WITH_AIR_ABOVE) \
     X(cloud_regions, role, LAYERS, .extent = REGION_ROWS) \
     X(cloud_overlap, role, LAYERS, .extent = OVERLAP_ROWS) \
+    X(highest_cloud, role, SURFACE) \
     X(radiation_due, role, SURFACE)
 
 #define SKY_FIELDS(X) \
@@ -138,7 +139,6 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(lid_optics, SCRATCH, SURFACE, .per_point = 4, WITH_AIR_ABOVE) \
     X(absorbed_aloft, SCRATCH, INTERFACES, .extent = SKIES, .per_slot = true) \
     X(gas_absorption, SCRATCH, LAYERS, .per_point = 1) \
-    X(cloud_medium, SCRATCH, LAYERS, .per_point = MEDIUM_PARTS) \
     X(lower_boundaries, SCRATCH, LAYERS, .extent = PATHS * CHUNK * BOUNDARY_ROWS, .per_slot = true) \
     X(passages, SCRATCH, LAYERS, .extent = PATHS * CHUNK * PASSAGE_ROWS, .per_slot = true, .if_storing_pays = true) \
     X(sums, SCRATCH, INTERFACES, .extent = SUM_ROWS, .per_slot = true)
@@ -185,6 +185,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
       .valid = {0, 10}, DEFAULT(1), BETWEEN_SOLUTIONS, WITH_AIR_ABOVE) \
     X(incoming, SCRATCH, SURFACE) \
     X(brightening, SCRATCH, SURFACE) \
+    X(cloud_medium, SCRATCH, LAYERS, .per_point = MEDIUM_PARTS) \
     X(aerosol_medium, SCRATCH, LAYERS, .per_point = MEDIUM_PARTS) \
     X(beam_passing, SCRATCH, LAYERS, .extent = REGIONS * CHUNK, .per_slot = true, .if_storing_pays = true) \
     X(surface_by_point, SCRATCH, SURFACE, .per_point = 2)
@@ -219,6 +220,8 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
       DEFAULT(0), BETWEEN_SOLUTIONS) \
     X(reemitted, SCRATCH, LAYERS) \
     X(reemission_below, SCRATCH, LAYERS, .extent = 2) \
+    X(cloud_medium, SCRATCH, LAYERS, .per_point = INFRARED_PARTS) \
+    X(emitted_upward, SCRATCH, LAYERS, .extent = CHUNK, .per_slot = true, .if_storing_pays = true) \
     X(aerosol_absorption, SCRATCH, LAYERS, .per_point = 1, .only_for = "aerosol_mmr") \
     X(skin_warming, SCRATCH, SURFACE) \
     X(surface_planck, SCRATCH, SURFACE, .per_point = 3) \

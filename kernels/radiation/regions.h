@@ -75,9 +75,34 @@ KERNEL bool is_cloudy(Input regions, int k)
     return any(regions[k * REGION_ROWS + CLOUDY_AREA] > 0);
 }
 
-KERNEL bool is_under_cloud(Input regions, int k)
+/* What a pass along the column knows of the clouds: whether the last layer, this one and the next are cloudy, and the
+ * cloudy area of the one beyond. That is read so early because a GPU would otherwise wait for it at every layer. */
+typedef struct {
+    bool last, here, next;
+    real beyond;
+} CloudScan;
+
+enum { UPWARD = -1, DOWNWARD = 1 };
+
+KERNEL real cloudy_area_or_none(Input regions, int levels, int k)
 {
-    return k > 0 && is_cloudy(regions, k - 1);
+    return k >= 0 && k < levels ? regions[k * REGION_ROWS + CLOUDY_AREA] : spread(K(0));
+}
+
+/* For a pass that will start at layer k, with no cloud behind it. */
+KERNEL CloudScan start_scan(Input regions, int levels, int k, int direction)
+{
+    CloudScan scan = {false, false, any(cloudy_area_or_none(regions, levels, k) > 0),
+                      cloudy_area_or_none(regions, levels, k + direction)};
+    return scan;
+}
+
+KERNEL CloudScan scan_on(CloudScan scan, Input regions, int levels, int k, int direction)
+{
+    look_ahead((k + 4 * direction) * REGION_ROWS + CLOUDY_AREA, levels * REGION_ROWS, regions);
+    CloudScan moved = {scan.here, scan.next, any(scan.beyond > 0),
+                       cloudy_area_or_none(regions, levels, k + 2 * direction)};
+    return moved;
 }
 
 /* Each region's area, and the factor on the cloud's optical depth in it. */

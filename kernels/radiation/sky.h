@@ -98,7 +98,7 @@ KERNEL void describe_layer(const SkyColumn *c, const SkyOptions *p, Step step)
 
 KERNEL void describe_column(const SkyColumn *c, const SkyOptions *p, Step step)
 {
-    report(c->cloud_cover, 0, total_cloud_cover(c, step.levels));
+    describe_cover(c, step.levels);
     report(c->cloud_cover_low, 0, partial_cloud_cover(c, step.levels, LOW_CLOUD_TOP, 1));
     report(c->cloud_cover_middle, 0, partial_cloud_cover(c, step.levels, HIGH_CLOUD_BASE, LOW_CLOUD_TOP));
     report(c->cloud_cover_high, 0, partial_cloud_cover(c, step.levels, 0, HIGH_CLOUD_BASE));

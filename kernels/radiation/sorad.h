@@ -52,44 +52,66 @@ KERNEL void solar_optics(const SoradColumn *c, const SoradOptions *p, Step step)
     if (!any(c->incoming[0] > 0))
         return;
     GasLayer layer = gas_layer(c->pressure_hl, c->layer_temperature, c->mole_fractions, k);
-    gas_absorption(optics, SOLAR, &layer, c->gas_absorption + k, step.levels);
+    gas_absorption(optics, SOLAR, &layer, c->gas_absorption + spectrum_at(step, 1, k));
     if (is_bound(c->aerosol_medium))
-        add_solar_aerosol(c, optics, k, step.levels);
+        add_solar_aerosol(c, step);
     if (is_cloudy(c->cloud_regions, k))
-        cloud_optics(optics, SOLAR, c->cloud_water, c->falling_water, k, c->cloud_medium + k, step.levels);
+        cloud_optics(SOLAR, c->cloud_water, c->falling_water, step, c->cloud_medium);
 }
 
+/* What is the same in every layer, for one chunk. */
+typedef struct {
+    Sun sun;
+    scalar closure, rayleigh[CHUNK];
+} SolarChunk;
+
 /* Gases, Rayleigh scattering and aerosol. */
-KERNEL Medium solar_air(const SoradColumn *c, const Optics *optics, int g, int k, int levels)
+KERNEL void solar_air(const SoradColumn *c, Step step, const SolarChunk *chunk, int k, Medium air[CHUNK])
 {
-    Medium m = {maximum(c->gas_absorption[g * levels + k], LEAST_ABSORPTION),
-                air_amount(c->pressure_hl, k) * OPTICS_ARRAY(optics, optics->rayleigh)[g], spread(K(0))};
-    if (is_bound(c->aerosol_medium)) {
-        Medium aerosol = stored_medium(optics, c->aerosol_medium, g, k, levels);
-        m.scattering += aerosol.scattering;
-        m.forward = aerosol.forward;
+    Input gas = c->gas_absorption + chunk_at(step, 1, k);
+    real amount = air_amount(c->pressure_hl, k);
+    EACH_IN_CHUNK(j) {
+        Medium clean = {maximum(gas[j], LEAST_ABSORPTION), amount * chunk->rayleigh[j], spread(K(0))};
+        air[j] = clean;
     }
-    return m;
+    if (!is_bound(c->aerosol_medium))
+        return;
+    EACH_IN_CHUNK(j) {
+        Medium aerosol = stored_medium(c->aerosol_medium + chunk_at(step, MEDIUM_PARTS, k) + j, step.width);
+        air[j].scattering += aerosol.scattering;
+        air[j].forward = aerosol.forward;
+    }
 }
 
 /* The two-stream solutions for one region of layer k. */
-KERNEL void solve_solar_region(const SoradColumn *c, Step step, Sun sun, int region, int k, SolarLayer layers[CHUNK])
+KERNEL void solve_solar_region(const SoradColumn *c, Step step, const SolarChunk *chunk, int region, int k,
+                               SolarLayer layers[CHUNK])
 {
-    const Optics *optics = (const Optics *)step.tables;
-    const int first = step.item * CHUNK;
     Medium media[CHUNK];
     SolarDecays decays[CHUNK];
-    EACH_IN_CHUNK(j)
-        media[j] = solar_air(c, optics, first + j, k, step.levels);
+    solar_air(c, step, chunk, k, media);
     if (region != CLEAR) {
+        Input cloud = c->cloud_medium + chunk_at(step, MEDIUM_PARTS, k);
         real scale = regions_of(c->cloud_regions, k).scale[region];
         EACH_IN_CHUNK(j)
-            media[j] = mix(media[j], scale, scaled_cloud(optics, c->cloud_medium, first + j, k, step.levels));
+            media[j] = mix(media[j], scale, stored_medium(cloud + j, step.width));
     }
     EACH_IN_CHUNK(j)
-        decays[j] = solar_decays(media[j], sun, optics->closure);
+        decays[j] = solar_decays(media[j], chunk->sun, chunk->closure);
     EACH_IN_CHUNK(j)
-        layers[j] = physically_bounded(solar_layer(media[j], sun, decays[j]));
+        layers[j] = physically_bounded(solar_layer(media[j], chunk->sun, decays[j]));
+}
+
+KERNEL void look_ahead_in_sunlight(const SoradColumn *c, Step step, CloudScan cloud, int k, const int direction)
+{
+    const int ahead = k + LAYERS_AHEAD * direction;
+    look_ahead_in_chunk(c->gas_absorption, step, 1, ahead);
+    look_ahead(ahead, step.levels, c->pressure_hl + (direction == DOWNWARD));
+    if (is_bound(c->aerosol_medium))
+        for (int part = SCATTERING; part <= FORWARD; part++)
+            look_ahead_at_rows(c->aerosol_medium + chunk_at(step, MEDIUM_PARTS, ahead) + part * step.width, CHUNK);
+    if (cloud.next)
+        look_ahead_at_cloud(c->cloud_regions, c->cloud_overlap, c->cloud_medium, step, MEDIUM_PARTS, k + direction);
 }
 
 /* For one g-point, on each path: albedos in the upward pass, fluxes in the downward one. */
@@ -149,20 +171,20 @@ KERNEL Light surface_albedo(const SoradColumn *c, const Optics *optics, int g)
 }
 
 /* From the ground up: the albedo of everything below each interface. It ends with that of the whole column. */
-KERNEL void solar_upward_pass(const SoradColumn *c, Step step, Sun sun, Light albedo[CHUNK])
+KERNEL void solar_upward_pass(const SoradColumn *c, Step step, const SolarChunk *chunk, Light albedo[CHUNK])
 {
-    bool cloudy = is_cloudy(c->cloud_regions, step.levels - 1);
+    CloudScan cloud = start_scan(c->cloud_regions, step.levels, step.levels - 1, UPWARD);
     for (int k = step.levels - 1; k >= 0; k--) {
-        look_ahead_in_chunk(c->gas_absorption, step, k - 1, step.levels);
+        cloud = scan_on(cloud, c->cloud_regions, step.levels, k, UPWARD);
+        look_ahead_in_sunlight(c, step, cloud, k, UPWARD);
         SolarLayer layers[CHUNK];
-        solve_solar_region(c, step, sun, CLEAR, k, layers);
-        bool under_cloud = is_under_cloud(c->cloud_regions, k);
+        solve_solar_region(c, step, chunk, CLEAR, k, layers);
         add_solar_layer(c, step, layers, CLEAR, k, albedo);
         if (wants_clear_solar(c))
             add_solar_layer(c, step, layers, CLEAR_SKY, k, albedo);
-        if (cloudy) {
+        if (cloud.here) {
             EACH_CLOUDY_REGION(i) {
-                solve_solar_region(c, step, sun, i, k, layers);
+                solve_solar_region(c, step, chunk, i, k, layers);
                 add_solar_layer(c, step, layers, i, k, albedo);
             }
             Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
@@ -170,13 +192,12 @@ KERNEL void solar_upward_pass(const SoradColumn *c, Step step, Sun sun, Light al
                 average_over_regions(&overlap, albedo[j].diffuse);
                 average_over_regions(&overlap, albedo[j].beam);
             }
-        } else if (under_cloud) {
+        } else if (cloud.next) {
             EACH_IN_CHUNK(j) {
                 average_over_clear_layer(albedo[j].diffuse);
                 average_over_clear_layer(albedo[j].beam);
             }
         }
-        cloudy = under_cloud;
     }
 }
 
@@ -199,25 +220,18 @@ KERNEL Fluxes through_solar_layer(const SoradColumn *c, Step step, const SolarLa
     return fluxes;
 }
 
-KERNEL void record_solar(const SoradColumn *c, Step step, int interface, const Fluxes all[CHUNK], Fluxes clear)
+/* The all-sky fluxes. */
+KERNEL void record_solar(const SoradColumn *c, Step step, int interface, const Fluxes all[CHUNK])
 {
-    const Optics *optics = (const Optics *)step.tables;
-    Fluxes sum = no_fluxes();
+    add_chunk(c->sums, SUM_ROWS, step, interface, ALL_SKY_SUMS, fluxes_of_chunk(all).of, SUM_KINDS);
+    if (!is_bound(c->flux_up_sw_by_point) && !is_bound(c->flux_dn_sw_by_point) &&
+        !is_bound(c->flux_dn_direct_sw_by_point))
+        return;
     EACH_IN_CHUNK(j) {
-        int g = step.item * CHUNK + j, row = g * (step.levels + 1) + interface;
-        sum = add_fluxes(sum, all[j]);
+        int row = (step.item * CHUNK + j) * (step.levels + 1) + interface;
         report(c->flux_up_sw_by_point, row, all[j].of[UP]);
         report(c->flux_dn_sw_by_point, row, all[j].of[DOWN]);
         report(c->flux_dn_direct_sw_by_point, row, all[j].of[DIRECT]);
-        if (interface == step.levels) {
-            c->surface_by_point[g] = all[j].of[DOWN];
-            c->surface_by_point[optics->points + g] = all[j].of[DIRECT];
-        }
-    }
-    UNROLL
-    for (int kind = 0; kind < SUM_KINDS; kind++) {
-        add_chunk(c->sums, SUM_ROWS, step, interface, ALL_SKY_SUMS + kind, sum.of[kind]);
-        add_chunk(c->sums, SUM_ROWS, step, interface, CLEAR_SKY_SUMS + kind, clear.of[kind]);
     }
 }
 
@@ -248,7 +262,7 @@ KERNEL Fluxes solar_fluxes_at_lid(const Light *light, const Light *albedo, int p
 }
 
 /* Rarefied layers hardly scatter. They absorb from the beam, and from diffuse light at a mean secant of 2. */
-RARE_KERNEL void absorb_sunlight_aloft(const SoradColumn *c, Step step, Sun sun)
+RARE_KERNEL void absorb_sunlight_aloft(const SoradColumn *c, Step step, SolarChunk chunk)
 {
     const Optics *optics = (const Optics *)step.tables;
     const int count = count_rarefied(c->pressure_hl, step.levels), first = step.item * CHUNK;
@@ -259,66 +273,80 @@ RARE_KERNEL void absorb_sunlight_aloft(const SoradColumn *c, Step step, Sun sun)
                       (is_bound(c->lid_optics) ? c->lid_optics[LID_BEAM * optics->width + first + j] : spread(K(1)));
         for (int k = 0; k < count; k++) {
             real absorbed = spread(K(0));
+            Medium air[CHUNK];
+            solar_air(c, step, &chunk, k, air);
             EACH_IN_CHUNK(j) {
-                real depth = maximum(c->gas_absorption[(first + j) * step.levels + k], 0);
-                absorbed = fused(beam[j], decay(depth * sun.inverse_mu).lost, absorbed);
-                Medium air = solar_air(c, optics, first + j, k, step.levels);
-                beam[j] = unless_negligible(beam[j] * decay(slant_depth(air, sun)).left);
+                real depth = maximum(c->gas_absorption[chunk_at(step, 1, k) + j], 0);
+                absorbed = fused(beam[j], decay(depth * chunk.sun.inverse_mu).lost, absorbed);
+                beam[j] = unless_negligible(beam[j] * decay(slant_depth(air[j], chunk.sun)).left);
                 real up = beam[j] * below_layer(c->lower_boundaries, step, path_of(sky), k, j)[BEAM_ALBEDO];
                 absorbed = fused(up, decay(2 * depth).lost, absorbed);
             }
-            add_chunk(c->absorbed_aloft, SKIES, step, k, sky, absorbed);
+            add_chunk(c->absorbed_aloft, SKIES, step, k, sky, &absorbed, 1);
         }
     }
 }
 
 /* From the top down: the fluxes. */
-KERNEL void solar_downward_pass(const SoradColumn *c, Step step, Sun sun, const Light albedo[CHUNK])
+KERNEL void solar_downward_pass(const SoradColumn *c, Step step, const SolarChunk *chunk, const Light albedo[CHUNK])
 {
     const Optics *optics = (const Optics *)step.tables;
     Light light[CHUNK];
-    Fluxes all[CHUNK], clear = no_fluxes();
+    Fluxes all[CHUNK], clear[CHUNK];
     EACH_IN_CHUNK(j) {
         light[j] = light_at_lid(c, optics, step.item * CHUNK + j, &albedo[j]);
         all[j] = solar_fluxes_at_lid(&light[j], &albedo[j], CLEAR);
-        clear = add_fluxes(clear, solar_fluxes_at_lid(&light[j], &albedo[j], CLEAR_SKY));
+        clear[j] = solar_fluxes_at_lid(&light[j], &albedo[j], CLEAR_SKY);
     }
-    record_solar(c, step, 0, all, clear);
+    record_solar(c, step, 0, all);
+    add_chunk(c->sums, SUM_ROWS, step, 0, CLEAR_SKY_SUMS, fluxes_of_chunk(clear).of, SUM_KINDS);
 
+    CloudScan cloud = start_scan(c->cloud_regions, step.levels, 0, DOWNWARD);
     for (int k = 0; k < step.levels; k++) {
-        look_ahead_in_chunk(c->gas_absorption, step, k + 1, step.levels);
-        SolarLayer layers[CHUNK];
-        if (!STORING_PAYS)
-            solve_solar_region(c, step, sun, CLEAR, k, layers);
-        bool cloudy = is_cloudy(c->cloud_regions, k);
-        if (cloudy) {
+        cloud = scan_on(cloud, c->cloud_regions, step.levels, k, DOWNWARD);
+        look_ahead_in_sunlight(c, step, cloud, k, DOWNWARD);
+        look_ahead_below(c->lower_boundaries, step, CLEAR, k + 1);
+        if (wants_clear_solar(c))
+            look_ahead_below(c->lower_boundaries, step, CLEAR_SKY, k + 1);
+        if (cloud.next) {
+            EACH_CLOUDY_REGION(i)
+                look_ahead_below(c->lower_boundaries, step, i, k + 1);
+        }
+        if (cloud.here) {
             Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
             EACH_IN_CHUNK(j) {
                 share_among_regions(&overlap, light[j].diffuse);
                 share_among_regions(&overlap, light[j].beam);
             }
-        } else if (is_under_cloud(c->cloud_regions, k)) {
+        } else if (cloud.last) {
             EACH_IN_CHUNK(j) {
                 merge_regions(light[j].diffuse);
                 merge_regions(light[j].beam);
             }
         }
+        SolarLayer layers[CHUNK];
+        if (!STORING_PAYS)
+            solve_solar_region(c, step, chunk, CLEAR, k, layers);
         EACH_IN_CHUNK(j)
             all[j] = through_solar_layer(c, step, &layers[j], CLEAR, k, j, &light[j]);
-        clear = no_fluxes();
         if (wants_clear_solar(c)) {
             EACH_IN_CHUNK(j)
-                clear = add_fluxes(clear, through_solar_layer(c, step, &layers[j], CLEAR_SKY, k, j, &light[j]));
+                clear[j] = through_solar_layer(c, step, &layers[j], CLEAR_SKY, k, j, &light[j]);
+            add_chunk(c->sums, SUM_ROWS, step, k + 1, CLEAR_SKY_SUMS, fluxes_of_chunk(clear).of, SUM_KINDS);
         }
-        if (cloudy) {
+        if (cloud.here) {
             EACH_CLOUDY_REGION(i) {
                 if (!STORING_PAYS)
-                    solve_solar_region(c, step, sun, i, k, layers);
+                    solve_solar_region(c, step, chunk, i, k, layers);
                 EACH_IN_CHUNK(j)
                     all[j] = add_fluxes(all[j], through_solar_layer(c, step, &layers[j], i, k, j, &light[j]));
             }
         }
-        record_solar(c, step, k + 1, all, clear);
+        record_solar(c, step, k + 1, all);
+    }
+    EACH_IN_CHUNK(j) {
+        c->surface_by_point[step.item * CHUNK + j] = all[j].of[DOWN];
+        c->surface_by_point[optics->points + step.item * CHUNK + j] = all[j].of[DIRECT];
     }
 }
 
@@ -327,13 +355,16 @@ KERNEL void solve_solar(const SoradColumn *c, const SoradOptions *p, Step step)
 {
     if (!any(c->incoming[0] > 0))
         return;
-    Sun sun = sun_to_solve_for(c);
+    const Optics *optics = (const Optics *)step.tables;
+    SolarChunk chunk = {sun_to_solve_for(c), optics->closure};
     Light albedo[CHUNK];
-    EACH_IN_CHUNK(j)
-        albedo[j] = surface_albedo(c, (const Optics *)step.tables, step.item * CHUNK + j);
-    solar_upward_pass(c, step, sun, albedo);
-    solar_downward_pass(c, step, sun, albedo);
-    absorb_sunlight_aloft(c, step, sun);
+    EACH_IN_CHUNK(j) {
+        chunk.rayleigh[j] = OPTICS_ARRAY(optics, optics->rayleigh)[step.item * CHUNK + j];
+        albedo[j] = surface_albedo(c, optics, step.item * CHUNK + j);
+    }
+    solar_upward_pass(c, step, &chunk, albedo);
+    solar_downward_pass(c, step, &chunk, albedo);
+    absorb_sunlight_aloft(c, step, chunk);
 }
 
 /* Stores the new solution or, between solutions, the old one scaled to the sun. */
@@ -357,7 +388,7 @@ KERNEL void solar_fluxes(const SoradColumn *c, const SoradOptions *p, Step step)
     real sums[SUM_ROWS];
     UNROLL
     for (int row = 0; row < SUM_ROWS; row++)
-        sums[row] = solved ? spectral_sum(c->sums, SUM_ROWS, step, k, row) : dark;
+        sums[row] = solved && is_bound(fluxes[row]) ? spectral_sum(c->sums, SUM_ROWS, step, k, row) : dark;
     UNROLL
     for (int row = 0; row < SUM_ROWS; row++)
         report_solar(c, fluxes[row], k, sums[row]);

@@ -23,12 +23,39 @@ KERNEL Fluxes add_fluxes(Fluxes a, Fluxes b)
     return sum;
 }
 
-/* `sums` has `rows` rows for each interface. Chunks that run side by side have a slot each; those that run in turn add
- * to one. The sum's order is the same. */
-KERNEL void add_chunk(Profile sums, int rows, Step step, int interface, int row, real flux)
+/* `sums` has `rows` rows for each interface, and `count` of them get these fluxes. Chunks that run side by side have a
+ * slot each; those that run in turn add to one. The sum's order is the same. */
+KERNEL void add_chunk(Profile sums, int rows, Step step, int interface, int first_row, const real *fluxes,
+                      const int count)
 {
-    int at = (step.slot * (step.levels + 1) + interface) * rows + row;
-    sums[at] = step.item == step.slot ? flux : sums[at] + flux;
+    Profile at = sums + ((step.slot * (step.levels + 1) + interface) * rows + first_row);
+    if (step.item == step.slot) {
+        UNROLL
+        for (int i = 0; i < count; i++)
+            at[i] = fluxes[i];
+    } else {
+        UNROLL
+        for (int i = 0; i < count; i++)
+            at[i] += fluxes[i];
+    }
+}
+
+KERNEL Fluxes fluxes_of_chunk(const Fluxes fluxes[CHUNK])
+{
+    Fluxes sum = fluxes[0];
+    UNROLL
+    for (int j = 1; j < CHUNK; j++)
+        sum = add_fluxes(sum, fluxes[j]);
+    return sum;
+}
+
+KERNEL real sum_over_chunk(const real fluxes[CHUNK])
+{
+    real sum = fluxes[0];
+    UNROLL
+    for (int j = 1; j < CHUNK; j++)
+        sum += fluxes[j];
+    return sum;
 }
 
 KERNEL real spectral_sum(Input sums, int rows, Step step, int interface, int row)

@@ -1,5 +1,5 @@
 /* Optics from published tables: ecCKD's for gases (Hogan and Matricardi 2022), and scattering tables for clouds.
- * Each function writes g-point g to out[g step]. */
+ * Each function writes g-point g to out[g]. */
 #ifndef KERNELS_RADIATION_TABULATED_OPTICS_H
 #define KERNELS_RADIATION_TABULATED_OPTICS_H
 
@@ -25,7 +25,7 @@ KERNEL real floored_logarithm(real x)
 }
 
 /* The absorption optical depth, which can come out slightly negative. Multilinear in ln p, T and, for H2O, ln x. */
-KERNEL void tabulated_absorption(const Optics *optics, const GasLayer *layer, Profile out, int step)
+KERNEL void tabulated_absorption(const Optics *optics, const GasLayer *layer, Profile out)
 {
     Bracket p = bracket(optics->log_pressure, floored_logarithm(layer->pressure));
     const scalar *coldest = OPTICS_ARRAY(optics, optics->coldest_temperature);
@@ -51,11 +51,11 @@ KERNEL void tabulated_absorption(const Optics *optics, const GasLayer *layer, Pr
             terms[count].weight = (n ? x.weight[1] : x.weight[0]) * choose(absolute(amount) > K(1e-20), amount, 0);
         }
     }
-    sum_table_rows(out, step, OPTICS_ARRAY(optics, optics->absorption), optics->width, terms, count, corners, 4);
+    sum_table_rows(out, OPTICS_ARRAY(optics, optics->absorption), optics->width, terms, count, corners, 4);
 }
 
 /* The Planck flux [W m-2]. It is extrapolated above the table, and falls linearly to zero at 0 K below it. */
-KERNEL void tabulated_planck(const Optics *optics, real temperature, Profile out, int step)
+KERNEL void tabulated_planck(const Optics *optics, real temperature, Profile out)
 {
     TableAxis axis = optics->planck_temperature;
     real node = bracket(axis, temperature).node;
@@ -63,7 +63,7 @@ KERNEL void tabulated_planck(const Optics *optics, real temperature, Profile out
     mask cold = temperature < axis.first;
     TableTerm terms[2] = {{node, choose(cold, temperature / axis.first, 1 - beyond)}, {node + 1, maximum(beyond, 0)}};
     const TableTerm whole = {spread(K(0)), spread(K(1))};
-    sum_table_rows(out, step, OPTICS_ARRAY(optics, optics->planck), optics->width, terms, 2, &whole, 1);
+    sum_table_rows(out, OPTICS_ARRAY(optics, optics->planck), optics->width, terms, 2, &whole, 1);
 }
 
 /* Each phase lies between two rows of its kind's table. */
@@ -79,8 +79,8 @@ KERNEL void particle_terms(const Hydrometeor kinds[PHASES], const CloudLayer *cl
 }
 
 /* The parts of the mixture's Medium, before delta scaling. */
-KERNEL void tabulated_cloud(const Optics *optics, const CloudLayer *cloud, const CloudLayer *falling, bool precipitates,
-                            Profile out, int step)
+KERNEL void tabulated_cloud(const Optics *optics, int parts, const CloudLayer *cloud, const CloudLayer *falling,
+                            bool precipitates, Profile out)
 {
     const TableTerm whole = {spread(K(0)), spread(K(1))};
     const scalar *table = OPTICS_ARRAY(optics, optics->particles);
@@ -88,8 +88,7 @@ KERNEL void tabulated_cloud(const Optics *optics, const CloudLayer *cloud, const
     particle_terms(optics->hydrometeors, cloud, terms);
     if (precipitates)
         particle_terms(optics->hydrometeors + RAIN, falling, terms + 2 * RAIN);
-    sum_table_rows(out, step, table, MEDIUM_PARTS * optics->width, terms, 2 * (precipitates ? HYDROMETEORS : PHASES),
-                   &whole, 1);
+    sum_table_rows(out, table, parts * optics->width, terms, 2 * (precipitates ? HYDROMETEORS : PHASES), &whole, 1);
 }
 
 #endif

@@ -9,7 +9,7 @@
 
 /* Numerical floor on a layer's absorption optical depth. It keeps k above zero. */
 #define LEAST_ABSORPTION BY_PRECISION(K(1e-10), K(1e-18))
-/* LowerBoundary this cosine of the zenith angle, it is night. */
+/* Below this cosine of the zenith angle, it is night. */
 #define LOWEST_SUN K(1e-10)
 /* The mean secant of diffuse infrared rays (Elsasser 1942). */
 #define DIFFUSIVITY K(1.66)
@@ -47,7 +47,7 @@ typedef struct {
 
 KERNEL Streams streams_from(real difference, real sum)
 {
-    Streams s = {difference, sum, square_root(sum * difference)};
+    Streams s = {difference, sum, ordinary_root(sum * difference)};
     return s;
 }
 
@@ -111,7 +111,7 @@ KERNEL real beam_coupling(real k, real slant, Decay diffuse, Decay beam)
 {
     real gap = absolute(slant - k);
     real near = maximum(diffuse.left, beam.left) * exponential_slope(-minimum(gap, SERIES_RANGE));
-    real far = ratio(absolute(diffuse.left - beam.left), maximum(gap, SERIES_RANGE));
+    real far = absolute(diffuse.left - beam.left) * reciprocal(maximum(gap, SERIES_RANGE));
     return (k + k) * choose(gap < SERIES_RANGE, near, far);
 }
 
@@ -189,7 +189,7 @@ KERNEL InfraredLayer absorbing_layer(real absorption, Planck planck)
 {
     real path = DIFFUSIVITY * absorption;
     Decay d = decay(path);
-    return emitting_layer(spread(K(0)), d.left, d.lost, d.lost / path - d.left, planck);
+    return emitting_layer(spread(K(0)), d.left, d.lost, fused(d.lost, reciprocal(path), -d.left), planck);
 }
 
 /* The same, with a series that keeps the emission's relative accuracy however small the absorption is. */
@@ -202,11 +202,12 @@ KERNEL InfraredLayer rarefied_layer(real absorption, Planck planck)
     return emitting_layer(spread(K(0)), d.left, d.lost, gradient_weight, planck);
 }
 
-/* gamma1 - gamma2 = D (1 - omega) and gamma1 + gamma2 = D (1 - omega g), with D the diffusivity (Fu et al. 1997). */
-KERNEL Streams infrared_streams(Medium m)
+/* gamma1 - gamma2 = D (1 - omega) and gamma1 + gamma2 = D (1 - omega g), with D the diffusivity (Fu et al. 1997).
+ * `backward` is tau omega (1 - g). */
+KERNEL Streams infrared_streams(real absorption, real backward)
 {
-    real difference = DIFFUSIVITY * m.absorption;
-    return streams_from(difference, fused(DIFFUSIVITY, m.scattering - m.forward, difference));
+    real difference = DIFFUSIVITY * absorption;
+    return streams_from(difference, fused(DIFFUSIVITY, backward, difference));
 }
 
 KERNEL InfraredLayer scattering_layer(Streams s, Decay diffuse, Planck planck)

@@ -64,23 +64,28 @@ static Particle average(const ScatteringTable *t, int radius, const double *node
     return (Particle){extinction / total / (1 - omega * g * g), omega < 1 ? 1 - omega : 0, g};
 }
 
-static void store_between(scalar *column, int width, Particle smaller, Particle larger)
+static void store_between(Spectrum spectrum, scalar *column, int width, Particle smaller, Particle larger)
 {
-    for (int i = 0; i <= REFINEMENT; i++, column += MEDIUM_PARTS * width) {
+    for (int i = 0; i <= REFINEMENT; i++, column += CLOUD_PARTS(spectrum) * width) {
         double x = (double)i / REFINEMENT;
         double extinction = (1 - x) * smaller.extinction + x * larger.extinction;
         double coalbedo = (1 - x) * smaller.coalbedo + x * larger.coalbedo;
         double asymmetry = (1 - x) * smaller.asymmetry + x * larger.asymmetry;
         column[ABSORPTION * width] = (scalar)(extinction * coalbedo);
-        column[SCATTERING * width] = (scalar)(extinction * (1 - coalbedo));
-        column[FORWARD * width] = (scalar)(extinction * (1 - coalbedo) * asymmetry);
+        if (spectrum == SOLAR) {
+            column[SCATTERING * width] = (scalar)(extinction * (1 - coalbedo));
+            column[FORWARD * width] = (scalar)(extinction * (1 - coalbedo) * asymmetry);
+        } else {
+            column[BACKWARD * width] = (scalar)(extinction * (1 - coalbedo) * (1 - asymmetry));
+        }
     }
 }
 
 static void add_hydrometeor(Builder *b, const ScatteringTable *t, int kind)
 {
     Optics *optics = &b->optics;
-    int row = MEDIUM_PARTS * optics->width, offset = 0;
+    const Spectrum spectrum = b->solar ? SOLAR : INFRARED;
+    int row = CLOUD_PARTS(spectrum) * optics->width, offset = 0;
     TableAxis fine = {t->radius.first, t->radius.per_step * REFINEMENT, (t->radius.count - 1) * REFINEMENT + 1};
     scalar *rows = cp_reserve(b, &offset, (size_t)fine.count * row);
     optics->particles = kind == LIQUID ? offset : optics->particles;
@@ -93,7 +98,7 @@ static void add_hydrometeor(Builder *b, const ScatteringTable *t, int kind)
         Particle smaller = average(t, 0, node_weights);
         for (int r = 1; r < t->radius.count; r++) {
             Particle larger = average(t, r, node_weights);
-            store_between(rows + (size_t)(r - 1) * REFINEMENT * row + g, optics->width, smaller, larger);
+            store_between(spectrum, rows + (size_t)(r - 1) * REFINEMENT * row + g, optics->width, smaller, larger);
             smaller = larger;
         }
         free(node_weights);
