@@ -16,7 +16,7 @@ enum { DISTINCT_COLUMNS = 4096, ORDER_SEED = 1, MAX_CASES = 64, MEMORIES = 3 };
 #define SMALL_CHANGE 1e-6
 
 typedef struct Request {
-    const char *input, *columns, *levels, *json, *c_order, *memory, *seconds, *sweep, *dt;
+    const char *input, *columns, *levels, *json, *c_order, *memory, *seconds, *sweep, *dt, *in_order;
 } Request;
 
 /* Bytes each second. */
@@ -75,7 +75,7 @@ static void set_up(Bench *bench, const Flags *flags, const Request *request)
     Sample sample = {.columns = smaller(columns, DISTINCT_COLUMNS), .levels = bench->levels};
     if (request->input) {
         Input *input = input_open(flags, bench->component, 1, &request->input);
-        input_sample(input, DISTINCT_COLUMNS, &sample);
+        input_sample(input, request->in_order ? columns : DISTINCT_COLUMNS, &sample);
         input_close(input);
         if (layers_alone && sample.levels == 1 && sample.columns >= bench->levels)
             stack_layers(&sample, bench->levels);
@@ -89,7 +89,11 @@ static void set_up(Bench *bench, const Flags *flags, const Request *request)
     if (!request->input && !sample_add_globe(&sample, handle, NULL))
         fail("out of memory");
     int64_t *order = allocate((size_t)columns, sizeof *order);
-    random_order(order, columns, sample.columns, ORDER_SEED);
+    if (request->in_order)
+        for (int64_t i = 0; i < columns; i++)
+            order[i] = i % sample.columns;
+    else
+        random_order(order, columns, sample.columns, ORDER_SEED);
     bench->arrays = (Arrays){.handle = handle,
                              .columns = columns,
                              .order = order,
@@ -269,6 +273,7 @@ int command_bench(int argc, char **argv)
     Request r = {.memory = "all"};
     const OwnFlag own[] = {
         {"input", "IN.nc", "repeat this file's columns in random order (default: a synthetic globe)", &r.input},
+        {"in-order", NULL, "take all of the input's columns as they come, not its first 4096 shuffled", &r.in_order},
         {"columns", "N", "default: 4000 for each CPU thread, or 262144 on a GPU", &r.columns},
         {"levels", "N", "default: the input's, or 137; delta_eddington stacks single layers to 27", &r.levels},
         {"dt", "SECONDS", "the time step (default: 900, or 10 with microphysics)", &r.dt},

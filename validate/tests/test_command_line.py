@@ -158,6 +158,16 @@ def test_bench_repeats_a_files_columns(command):
     assert (figures["columns"], figures["levels"]) == (200, saved.LEVELS) and figures["columns_per_second"] > 0
 
 
+def test_bench_in_order_repeats_the_file_as_it_is(command):
+    def checksum(name, *flags):
+        done = command.ok("bench", "radiation", "--input", name, "--columns", 48, "--seconds", 1e-3, "--json", *flags)
+        return json.loads(done.stdout)["checksum"]
+
+    columns = saved.clean().isel(time=[0], lat=[0], lon=[0, 1, 2])
+    command.save([columns, columns.isel(lon=[0, 1, 2] * 16)])
+    assert checksum("in0.nc", "--in-order") == checksum("in1.nc", "--in-order") != checksum("in0.nc")
+
+
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_ranks_give_the_same_bits(command, mpirun, ranks):
     flags = ("--dt", "600", "--steps", "2")
