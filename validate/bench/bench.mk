@@ -1,5 +1,5 @@
-# make bench [DEVICE=gpu] [EXPERIMENTS="peers stride"] [PEER_ECRAD=program ...]; see docs/reference/performance.md.
-# bench-measure needs Python, and netCDF4 for one input; bench-plots draws what was measured, on any machine.
+# make bench [DEVICE=gpu] [EXPERIMENTS="peers rates"] [BASELINE=other/colphys] [SNAPSHOT=state.nc] [PEER_ECRAD=program ...]
+# See docs/reference/performance.md. bench-plots draws what bench-measure saved, on any machine.
 
 DEVICE ?= $(if $(filter GPU,$(BOPT)),gpu,cpu)
 EXPERIMENTS ?=
@@ -10,9 +10,10 @@ FASTMATH_BUILD := $(BUILD)-fastmath
 bench: bench-measure
 	$(MAKE) bench-plots
 
-bench-measure: $(BUILD)/bin/colphys $(if $(filter fastmath,$(or $(EXPERIMENTS),fastmath)),bench-fastmath)
-	$(TEST_PYTHON) validate/bench/measure.py --program $< --fastmath-program $(FASTMATH_BUILD)/bin/colphys --device $(DEVICE) \
-	  --data "$(DATA)" --output "$(BENCH_FOLDER)/$(DEVICE).json" $(EXPERIMENTS)
+bench-measure: $(BUILD)/bin/colphys
+	$(TEST_PYTHON) validate/bench/measure.py --program $< --device $(DEVICE) --data "$(DATA)" \
+	  $(if $(BASELINE),--baseline "$(BASELINE)") $(if $(SNAPSHOT),--snapshot "$(SNAPSHOT)") \
+	  --output "$(BENCH_FOLDER)/$(DEVICE).json" $(EXPERIMENTS)
 
 bench-fastmath:
 	$(MAKE) FASTMATH=1 BUILD=$(FASTMATH_BUILD) $(FASTMATH_BUILD)/bin/colphys

@@ -5,26 +5,32 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 RATE = "columns_per_second"
-SCHEMES = ("gwd", "turbulence", "convection", "cloud", "irrad", "sorad")
-GROUPS = ("moist", "radiation", "physics")
+BEST = f"best_{RATE}"
 TABLES = {
     "lw_gas_table": "ecckd-1.0_lw_climate_fsck-32b_ckd-definition.nc",
     "sw_gas_table": "ecckd-1.4_sw_climate_rgb-32b_ckd-definition.nc",
     "liquid_table": "mie_droplet_scattering.nc",
     "ice_table": "baum-general-habit-mixture_ice_scattering.nc",
 }
-MERIDIAN = "radiation/ecrad_meridian.nc"
-VARIED = "varied"  # made from the meridian by varied_columns.py
-E3SM = "global/e3sm_january.nc"
-STORMS = "schemes/microphysics_step_L50.nc"
+INPUTS = {
+    "meridian": "radiation/ecrad_meridian.nc",
+    "E3SM": "global/e3sm_january.nc",
+    "IFS": "schemes/gwd_geos_L137.nc",
+    "E3SM, 100": "schemes/ras_geos_L60.nc",
+    "CLOUDSC": "schemes/cloudsc_ifs.nc",
+    "storms": "schemes/microphysics_step_L50.nc",
+    "ocean": "schemes/ocean_kpp_L60.nc",
+    "layers": "radiation/raddedmx_samples.nc",
+}
 
 
 class Skipped(Exception):
@@ -38,16 +44,31 @@ def run(command: list[str], **environment: str) -> str:
 @cache
 def folder_of_varied_columns(meridian: Path) -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory()
-    run([sys.executable, str(Path(__file__).with_name("varied_columns.py")), str(meridian), f"{folder.name}/{VARIED}"])
+    run([sys.executable, str(Path(__file__).with_name("varied_columns.py")), str(meridian), f"{folder.name}/varied.nc"])
     return folder
+
+
+class Case(NamedTuple):
+    """The input is one of INPUTS, or: globe (synthetic), varied (see varied_columns.py), snapshot (a model's state)."""
+
+    component: str
+    input: str
+    gpu_columns: int = 131072
+    cpu_columns: int = 4096
+    tables: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"`{self.component}`" + (", ecCKD tables" if self.tables else "")
 
 
 @dataclass(frozen=True)
 class Bench:
     program: Path
-    fastmath_program: Path | None
+    baseline: Path | None
     device: str
     data: Path
+    snapshot: Path | None
     max_columns: int
 
     @property
@@ -55,7 +76,7 @@ class Bench:
         return self.device == "gpu"
 
     def sweep(self, component: str, *extra: str, program: Path | None = None, **flags: object) -> list[Row]:
-        defaults = {"device": self.device, "memory": "none", "seconds": 0.1 if self.on_gpu else 0.5}
+        defaults = {"device": self.device, "memory": "none", "seconds": 0.1 if self.on_gpu else 0.2}
         words = [f"--{name}={value}" for name, value in (defaults | flags).items()]
         binding = {"OMP_PROC_BIND": "true"} if "sweep" in flags else {}  # so that all cases meet the same cores
         output = run([str(program or self.program), "bench", component, "--json", *words, *extra], **binding)
@@ -64,193 +85,117 @@ class Bench:
     def compare(self, component: str, option: str, values: list[int], turns: int, **flags: Any) -> list[Row]:
         """The values take turns, since a shared machine has slow spells. Returns the best turn of each."""
         rows = self.sweep(component, sweep=f"{option}={','.join(map(str, values * turns))}", **flags)
-        return [max(rows[i :: len(values)], key=lambda row: row[RATE]) for i in range(len(values))]
+        return [max(rows[i :: len(values)], key=lambda row: row[BEST]) for i in range(len(values))]
 
-    def one(self, component: str, *extra: str, **flags: Any) -> Row:
-        return self.sweep(component, *extra, **flags)[0]
+    def path(self, name: str) -> Path | None:
+        if name == "varied":
+            return Path(folder_of_varied_columns(self.data / INPUTS["meridian"]).name, "varied.nc")
+        return self.snapshot if name == "snapshot" else self.data / INPUTS[name] if name in INPUTS else None
 
-    def input(self, name: str) -> Path:
-        return Path(folder_of_varied_columns(self.data / MERIDIAN).name, VARIED) if name == VARIED else self.data / name
+    def has(self, case: Case) -> bool:
+        path = self.path("meridian" if case.input == "varied" else case.input)
+        return case.input == "globe" or bool(path and path.exists())
 
-    def table_flags(self) -> list[str]:
-        return [f"--set=radiation.{option}={self.data / 'optics' / name}" for option, name in TABLES.items()]
+    def columns(self, case: Case) -> int:
+        return min(self.max_columns, case.gpu_columns if self.on_gpu else case.cpu_columns)
+
+    def time(self, case: Case, program: Path | None = None) -> Row:
+        """On one CPU core, or with the arrays on the GPU. Empty if the baseline lacks the component or a flag."""
+        words = [] if case.input == "globe" else [f"--input={self.path(case.input)}"]
+        words += ["--in-order"] if case.input == "snapshot" else []
+        words += [] if self.on_gpu else ["--threads=1"]
+        if case.tables:
+            words += [f"--set=radiation.{option}={self.data / 'optics' / name}" for option, name in TABLES.items()]
+        try:
+            return self.sweep(case.component, *words, program=program, columns=self.columns(case))[0]
+        except subprocess.CalledProcessError as error:
+            if program is None:
+                raise
+            warnings.warn(f"the baseline cannot time {case.label}: {error.stderr.strip()}", stacklevel=1)
+            return {}
+
+    def in_turns(self, sides: Sequence[Callable[[], Row]]) -> list[Row]:
+        """The best turn of each side. A shared CPU has slow spells of many seconds, which a GPU has not."""
+        turns = [[side() for side in sides] for _ in range(1 if self.on_gpu else 3)]
+        return [max(rows, key=lambda row: row.get(BEST, 0)) for rows in zip(*turns, strict=True)]
 
     def require(self, device: str) -> None:
         if self.device != device:
             raise Skipped(f"it is for the {device.upper()}")
 
 
-class Peer(NamedTuple):
-    """A program, named by an environment variable, that is called as PROGRAM INPUT.nc COLUMNS and prints JSON."""
-
-    variable: str
-    device: str
-    component: str
-    input: str
-    columns: int
-    tables: bool = False
-
-
+# The variable that names each peer's program, its device, and what it is timed on.
 PEERS = (
-    Peer("PEER_ECRAD", "cpu", "radiation", MERIDIAN, 1200),
-    Peer("PEER_ECRAD", "cpu", "radiation", MERIDIAN, 1200, tables=True),
-    Peer("PEER_ECRAD_OPT", "cpu", "radiation", MERIDIAN, 1200),
-    Peer("PEER_ECRAD_OPT", "cpu", "radiation", MERIDIAN, 1200, tables=True),
-    Peer("PEER_ECRAD_OPT_PATCHED", "cpu", "radiation", VARIED, 1200),
-    Peer("PEER_ECRAD_OPT_PATCHED", "cpu", "radiation", VARIED, 1200, tables=True),
-    Peer("PEER_GEOS_GWD", "cpu", "gwd", "schemes/gwd_geos_L137.nc", 8000),
-    Peer("PEER_GEOS_RAS", "cpu", "convection", "schemes/ras_geos_L60.nc", 8000),
-    Peer("PEER_CLOUDSC", "cpu", "cloud", "schemes/cloudsc_ifs.nc", 8000),
-    Peer("PEER_CVMIX", "cpu", "ocean_mixing", "schemes/ocean_kpp_L60.nc", 8000),
-    Peer("PEER_TEMPO", "cpu", "microphysics", STORMS, 8000),
-    Peer("PEER_CAM3_RADDEDMX", "cpu", "delta_eddington", "radiation/raddedmx_samples.nc", 32000),
-    Peer("PEER_RRTMGP_CUDA", "gpu", "radiation", MERIDIAN, 65536),
-    Peer("PEER_CLOUDSC_CUDA", "gpu", "cloud", "schemes/cloudsc_ifs.nc", 262144),
-    Peer("PEER_GPUWM", "gpu", "microphysics", STORMS, 262144),
+    ("PEER_ECRAD", "cpu", Case("radiation", "varied")),
+    ("PEER_ECRAD", "cpu", Case("radiation", "varied", tables=True)),
+    ("PEER_RADDEDMX", "cpu", Case("delta_eddington", "layers", cpu_columns=32000)),
+    ("PEER_CVMIX", "cpu", Case("ocean_mixing", "ocean")),
+    ("PEER_GEOS_RAS", "cpu", Case("convection", "E3SM, 100")),
+    ("PEER_GEOS_GWD", "cpu", Case("gwd", "IFS")),
+    ("PEER_CLOUDSC", "cpu", Case("cloud", "CLOUDSC")),
+    ("PEER_TEMPO", "cpu", Case("microphysics", "storms")),
+    ("PEER_CLOUDSC_CUDA", "gpu", Case("cloud", "CLOUDSC")),
+    ("PEER_RRTMGP_CUDA", "gpu", Case("radiation", "varied")),
+    ("PEER_GPUWM", "gpu", Case("microphysics", "storms", 262144)),
+)
+RATES = (
+    Case("radiation", "varied"),
+    Case("radiation", "varied", tables=True),
+    Case("radiation", "meridian"),
+    Case("radiation", "snapshot", cpu_columns=8192),
+    Case("physics", "snapshot", cpu_columns=8192),
+    Case("physics", "E3SM"),
+    Case("physics", "E3SM", 8192, cpu_columns=0),
+    *(Case(component, "globe") for component in ("gwd", "turbulence", "convection", "cloud")),
+    Case("delta_eddington", "globe", 262144),
+    Case("microphysics", "storms", 262144),
+    Case("ocean_mixing", "ocean", 262144),
 )
 
 
+def time_peer(bench: Bench, variable: str, case: Case) -> Row:
+    """A peer is called as PROGRAM INPUT.nc COLUMNS, and prints JSON with the rate of its best pass."""
+    answer = run([os.environ[variable], str(bench.path(case.input)), str(bench.columns(case))], OMP_NUM_THREADS="1")
+    return {BEST: json.loads(answer)[RATE]}
+
+
+def describe(case: Case, result: Row) -> Row:
+    return {"Component": case.label, "Input": case.input, "Levels": result["levels"]}
+
+
 def peers(bench: Bench) -> Iterator[Row]:
-    """Ours beside each peer, the best pass of each, in turns on the same input: one CPU core, or data on the GPU."""
-    known = [peer for peer in PEERS if peer.device == bench.device]
-    given = [peer for peer in known if os.environ.get(peer.variable)]
-    if not given:
-        raise Skipped("no peer is named; set any of " + ", ".join(dict.fromkeys(peer.variable for peer in known)))
-    for peer in given:
-        path = bench.input(peer.input)
-        extra = (bench.table_flags() if peer.tables else []) + ([] if bench.on_gpu else ["--threads=1"])
-        ours, theirs = [], []
-        for _ in range(1 if bench.on_gpu else 5):  # a shared machine has slow spells of many seconds
-            ours.append(bench.one(peer.component, *extra, input=path, columns=peer.columns, seconds=2))
-            answer = run([os.environ[peer.variable], str(path), str(peer.columns)], OMP_NUM_THREADS="1")
-            theirs.append(float(json.loads(answer)[RATE]))
-        our_rate, their_rate = max(float(row[f"best_{RATE}"]) for row in ours), max(theirs)
-        yield {
-            "component": peer.component + (", ecCKD tables" if peer.tables else ""),
-            "peer": peer.variable.removeprefix("PEER_").lower(),
-            "columns": peer.columns,
-            "levels": ours[0]["levels"],
-            "ours": our_rate,
-            "theirs": their_rate,
-            "ratio": our_rate / their_rate,
-        }
-
-
-@cache
-def at_default_size(bench: Bench, component: str, program: Path | None = None) -> Row:
-    return bench.one(component, *([] if bench.on_gpu else ["--threads=1"]), program=program)
+    """Ours beside each peer, in turns on the same input: one CPU core, or arrays on the GPU."""
+    known = [(variable, case) for variable, device, case in PEERS if device == bench.device]
+    if not any(os.environ.get(variable) for variable, _ in known):
+        raise Skipped("no peer is named; set any of " + ", ".join(dict(known)))
+    for variable, case in known:
+        if os.environ.get(variable):
+            sides = [partial(bench.time, case), partial(time_peer, bench, variable, case)]
+            sides += [partial(bench.time, case, bench.baseline)] if bench.baseline else []
+            ours, theirs, *old = bench.in_turns(sides)
+            yield describe(case, ours) | {
+                "Peer": variable.removeprefix("PEER_").lower(),
+                "Peer's rate": float(theirs[BEST]),
+                "colphys": float(ours[BEST]),
+                "Ratio": ours[BEST] / theirs[BEST],
+                "Baseline's ratio": old[0][BEST] / theirs[BEST] if any(old) else "",
+            }
 
 
 def rates(bench: Bench) -> Iterator[Row]:
-    """Each component on the synthetic globe: one CPU core, or data on the GPU with the share of the floor."""
-    names = ("columns", "levels", RATE, "compulsory_bytes_per_column", "share_of_floor")
-    for component in (
-        "delta_eddington",
-        *SCHEMES,
-        "radiation",
-        "physics",
-        "microphysics",
-        "physics_km",
-        "ocean_mixing",
-    ):
-        result = at_default_size(bench, component)
-        yield {"component": component} | {name: result[name] for name in names if name in result}
-    if (bench.data / "optics").is_dir():
-        result = bench.one("radiation", *bench.table_flags(), *([] if bench.on_gpu else ["--threads=1"]))
-        yield {"component": "radiation, ecCKD tables"} | {name: result[name] for name in names if name in result}
-
-
-def fixed_strides(bench: Bench, columns: int, scratch_per_column: float) -> list[int]:
-    """Powers of 4, up to a whole plane. A GPU takes at most 64 tiles, and a CPU an eighth of its memory as scratch."""
-    strides = [4**n for n in range(2, 11) if 4**n <= columns]
-    if bench.on_gpu:
-        return [stride for stride in strides if stride >= 32 and columns <= 64 * stride]
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    cores = len(os.sched_getaffinity(0))
-    return [stride for stride in strides if scratch_per_column * min(columns, stride * cores) <= memory / 8]
-
-
-def stride(bench: Bench) -> Iterator[Row]:
-    """Kommera and Appelhans: the default stride against fixed ones, from column-based to plane-based, 50 levels."""
-    storms = (
-        {"input": bench.data / STORMS} if (bench.data / STORMS).exists() else {}
-    )  # the globe has no rain in the air
-    for component, source in (("microphysics", storms), ("cloud", {}), ("radiation", {})):
-        scratch = 0.0
-        if not bench.on_gpu:
-            scratch = bench.one(component, columns=64, levels=50, stride=64, threads=1, seconds=1e-3)["scratch_bytes"]
-        for columns in (4**n for n in range(4, 11) if 4**n <= bench.max_columns):
-            values = [0, *fixed_strides(bench, columns, scratch / 64)]
-            turns = 1 if bench.on_gpu or columns > 512**2 else 6 if columns <= 128**2 else 2
-            default, *fixed = bench.compare(
-                component, "stride", values, turns, columns=columns, levels=50, seconds=0.03, **source
-            )
-            yield {
-                "component": component,
-                "columns": columns,
-                "default_stride": default["stride"],
-                "default": float(default[RATE]),
-                "share_of_best": default[RATE] / max(row[RATE] for row in fixed),
-                "same_bits": all(row["checksum"] == default["checksum"] for row in fixed),
-            } | {str(row["stride"]): float(row[RATE]) for row in fixed}
-
-
-def thompson(bench: Bench) -> Iterator[Row]:
-    """Thompson: the GPU, with its transfers, over one CPU core, on 72 levels; and how near the link's limit it is."""
-    bench.require("gpu")
-    for component in (*SCHEMES, *GROUPS):
-        vector, scalar = bench.sweep(component, device="cpu", threads=1, columns=1200, levels=72, sweep="lanes=0,1")
-        gpu = bench.one(component, columns=min(524288, bench.max_columns), levels=72, memory="all", seconds=0.7)
-        pinned, pageable = float(gpu[f"pinned_{RATE}"]), float(gpu[f"pageable_{RATE}"])
-        yield {
-            "component": component,
-            "one_lane": float(scalar[RATE]),
-            "vector": float(vector[RATE]),
-            "kernel": float(gpu[RATE]),
-            "pinned": pinned,
-            "pageable": pageable,
-            "pinned_over_one_lane": pinned / scalar[RATE],
-            "pinned_over_vector": pinned / vector[RATE],
-            "pinned_share_of_floor": gpu["pinned_share_of_floor"],
-            "pageable_over_plain": pageable / gpu[f"pageable_plain_{RATE}"],
-        }
-
-
-def kelly(bench: Bench) -> Iterator[Row]:
-    """Kelly and Garcia: delta_eddington on 32,000 x 27. The link's limit is for one direction after the other."""
-    bench.require("gpu")
-    gpu = bench.one("delta_eddington", columns=32000, levels=27, memory="all", seconds=0.25)
-    core = bench.one("delta_eddington", columns=32000, levels=27, device="cpu", threads=1)
-    yield {"case": "one CPU core", "ms": 1e3 * core["seconds"]}
-    yield {"case": "kernel", "ms": 1e3 * gpu["seconds"], "share_of_limit": gpu["share_of_floor"]}
-    for memory in ("pinned", "pageable"):
-        rate, limit = gpu[f"{memory}_{RATE}"], gpu[f"{memory}_link_{RATE}"]
-        yield {"case": f"with transfers, {memory}", "ms": 32000e3 / rate, "share_of_limit": rate / limit}
-
-
-def split(bench: Bench) -> Iterator[Row]:
-    """Radiation with a GPU thread for each spectral chunk, over one thread for each column."""
-    bench.require("gpu")
-    for columns in (2048, 16384):
-        chunks, whole = bench.sweep("radiation", columns=columns, sweep="split_spectrum=1,0")
-        ratio = chunks[RATE] / whole[RATE]
-        yield {"columns": columns, "split": float(chunks[RATE]), "by_column": float(whole[RATE]), "ratio": ratio}
-
-
-def grouping(bench: Bench) -> Iterator[Row]:
-    """The gain from grouping like columns: one CPU core, or data on the GPU."""
-    size: dict[str, Any] = {"columns": 65536} if bench.on_gpu else {"columns": 2048, "threads": 1}
-    for component, name, tables in (
-        ("radiation", VARIED, False),
-        ("radiation", VARIED, True),
-        ("radiation", MERIDIAN, False),
-        ("physics", E3SM, False),
-    ):
-        extra = bench.table_flags() if tables else []
-        rows = bench.sweep(component, *extra, input=bench.input(name), sweep="group_columns=0,1,0,1,0,1", **size)
-        apart, grouped = (max(float(row[RATE]) for row in rows[i::2]) for i in range(2))
-        label = component + (", ecCKD tables" if tables else "")
-        yield {"component": label, "input": name, "ungrouped": apart, "grouped": grouped, "ratio": grouped / apart}
+    """Each component, beside the baseline if there is one: one CPU core, or arrays on the GPU."""
+    programs = [None, bench.baseline] if bench.baseline else [None]
+    for case in (case for case in RATES if bench.has(case) and bench.columns(case)):
+        ours, *old = bench.in_turns([partial(bench.time, case, program) for program in programs])
+        row = describe(case, ours) | {"Columns": ours["columns"], "Rate": float(ours[BEST])}
+        row["Over the baseline"] = ours[BEST] / old[0][BEST] if any(old) else ""
+        if bench.on_gpu:
+            seconds = ours["columns"] / ours[BEST]
+            row["Step, ms"] = 1e3 * seconds
+            row["Floor, %"] = 100 * ours["share_of_floor"] * ours["seconds"] / seconds
+            row["Scratch, GB"] = ours["scratch_bytes"] / 1e9
+            row["Baseline's, GB"] = old[0]["scratch_bytes"] / 1e9 if any(old) else ""
+        yield row
 
 
 def threads(bench: Bench) -> Iterator[Row]:
@@ -259,56 +204,69 @@ def threads(bench: Bench) -> Iterator[Row]:
     cores = len(os.sched_getaffinity(0))
     counts = sorted({cores} | {2**n for n in range(cores.bit_length())})
     for component in ("radiation", "physics"):
-        results = bench.compare(component, "threads", counts, 3, columns=1000 * cores, seconds=0.2)
-        for count, result in zip(counts, results, strict=True):
-            efficiency = result[RATE] / (count * results[0][RATE])
-            yield {"component": component, "threads": count, RATE: float(result[RATE]), "efficiency": efficiency}
+        results = bench.compare(component, "threads", counts, 2, columns=1024 * cores, levels=60, seconds=0.05)
+        yield {"Component": f"`{component}`"} | {
+            str(count): result[BEST] / results[0][BEST] for count, result in zip(counts, results, strict=True)
+        }
 
 
-def linearity(bench: Bench) -> Iterator[Row]:
-    """All the physics on more and more columns of 50 levels."""
-    for columns in (n for n in (100_000, 300_000, 1_000_000) if n <= bench.max_columns):
-        result = bench.one("physics", columns=columns, levels=50)
-        yield {"columns": columns} | {name: float(result[name]) for name in ("seconds", RATE, "scratch_bytes")}
+def stride(bench: Bench) -> Iterator[Row]:
+    """Kommera and Appelhans: the default stride over fixed ones, from column-based to plane-based, on 50 levels."""
+    size: dict[str, Any] = {} if bench.on_gpu else {"threads": 1}
+    for component in ("cloud", "radiation"):
+        for columns in (n for n in ((32**2, 512**2) if bench.on_gpu else (32**2, 128**2)) if n <= bench.max_columns):
+            least = max(32, columns // 256) if bench.on_gpu else 16
+            strides = [0, *(4**n for n in range(2, 11) if least <= 4**n <= columns)]
+            turns = 1 if bench.on_gpu else 3
+            default, *fixed = bench.compare(
+                component, "stride", strides, turns, columns=columns, levels=50, seconds=0.02, **size
+            )
+            if any(row["checksum"] != default["checksum"] for row in fixed):
+                raise ValueError(f"the stride changes the bits of {component}")
+            yield {
+                "Component": f"`{component}`",
+                "Columns": columns,
+                "Default stride": default["stride"],
+                "Over the best": default[BEST] / max(row[BEST] for row in fixed),
+                "Over the narrowest": default[BEST] / fixed[0][BEST],
+                "Over one tile": default[BEST] / fixed[-1][BEST],
+            }
 
 
-def fastmath(bench: Bench) -> Iterator[Row]:
-    """The cost of identical bits: the default build's time over that of FASTMATH=1."""
-    if not bench.fastmath_program:
-        raise Skipped("it needs --fastmath-program")
-    for component in (*SCHEMES[:4], "radiation"):
-        exact = float(at_default_size(bench, component)[RATE])
-        fast = float(at_default_size(bench, component, bench.fastmath_program)[RATE])
-        yield {"component": component, "default": exact, "fastmath": fast, "cost_percent": 100 * (fast / exact - 1)}
+def transfers(bench: Bench) -> Iterator[Row]:
+    """Thompson, and Kelly and Garcia: the GPU with arrays in the host's memory, over one CPU core."""
+    bench.require("gpu")
+    problems = [(component, 131072, 72) for component in ("gwd", "turbulence", "moist", "radiation", "physics")]
+    for component, columns, levels in (*problems, ("delta_eddington", 32000, 27)):
+        core = {"device": "cpu", "threads": 1, "columns": 512, "levels": levels, "seconds": 0.02}
+        vector, scalar = bench.compare(component, "lanes", [0, 1], 1, **core)
+        (gpu,) = bench.sweep(component, columns=min(columns, bench.max_columns), levels=levels, memory="all")
+        pinned = float(gpu[f"pinned_{RATE}"])
+        yield {
+            "Component": f"`{component}`",
+            "On the GPU": float(gpu[RATE]),
+            "Pageable": float(gpu[f"pageable_{RATE}"]),
+            "Pinned": pinned,
+            "Floor, %": 100 * gpu["pinned_share_of_floor"],
+            "Over one lane": pinned / scalar[RATE],
+            "Over one core": pinned / vector[RATE],
+        }
 
 
 def derivatives(bench: Bench) -> Iterator[Row]:
     """The tangent and the adjoint for all inputs and results, in ordinary runs, on 137 levels: one core, or a GPU."""
     kinds = ["none", "tangent"] if bench.on_gpu else ["none", "tangent", "adjoint"]
     size: dict[str, Any] = {"columns": 65536} if bench.on_gpu else {"columns": 256, "threads": 1}
-    for component in (*SCHEMES[:4], "radiation", "physics", "microphysics", "ocean_mixing"):
+    for component in dict.fromkeys(case.component for case in RATES if case.component != "delta_eddington"):
         try:
             rows = bench.sweep(component, sweep=f"derivative={','.join(3 * kinds)}", seconds=0.05, **size)
         except subprocess.CalledProcessError as error:
             raise Skipped("the build has none") if "no derivatives" in error.stderr else error from None
         rate = RATE if bench.on_gpu else "columns_per_cpu_second"
         best = {kind: max(row[rate] for row in rows if row["swept_value"] == kind) for kind in kinds}
-        yield {"component": component} | {kind: best["none"] / best[kind] for kind in kinds[1:]}
+        yield {"Component": f"`{component}`"} | {kind: best["none"] / best[kind] for kind in kinds[1:]}
 
 
 EXPERIMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    experiment.__name__: experiment
-    for experiment in (
-        peers,
-        rates,
-        stride,
-        thompson,
-        kelly,
-        split,
-        grouping,
-        threads,
-        linearity,
-        fastmath,
-        derivatives,
-    )
+    experiment.__name__: experiment for experiment in (peers, rates, threads, stride, transfers, derivatives)
 }

@@ -25,12 +25,13 @@ def describe_machine(device: str) -> Row:
 
 def cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
-    return str(value)
+        value = float(f"{value:.3g}")
+        return f"{value / 1e6:g} M" if value >= 1e6 else f"{value:,g}" if value >= 0.01 else f"{value:.0g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def markdown(rows: list[Row]) -> str:
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = list(dict.fromkeys(name for row in rows for name in row if row[name] != ""))
     lines = [names, *([cell(row.get(name, "")) for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
@@ -44,9 +45,10 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("experiments", nargs="*", help="default: all")
     parser.add_argument("--program", type=Path, required=True, help="the colphys command")
-    parser.add_argument("--fastmath-program", type=Path, help="the same, built with FASTMATH=1")
+    parser.add_argument("--baseline", type=Path, help="another build of it, to compare with")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of outside data")
+    parser.add_argument("--snapshot", type=Path, help="a model's state, to time in its own order")
     parser.add_argument("--max-columns", type=int, default=1024**2, help="leave out larger problems")
     parser.add_argument("--output", type=Path, required=True, help="a JSON file; other experiments in it are kept")
     arguments = parser.parse_args()
@@ -58,7 +60,12 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     bench = Bench(
-        arguments.program, arguments.fastmath_program, arguments.device, arguments.data, arguments.max_columns
+        arguments.program,
+        arguments.baseline,
+        arguments.device,
+        arguments.data,
+        arguments.snapshot,
+        arguments.max_columns,
     )
     machine = describe_machine(arguments.device)
     output: Path = arguments.output
