@@ -26,7 +26,7 @@ colphys_status colphys_create(colphys **handle, const char *components, int64_t 
         status = cp_add_totals(h);
     if (!status)
         status = cp_set_order(h, "");
-    h->sound = !status;
+    h->created = !status;
     return status;
 }
 

@@ -33,7 +33,7 @@ typedef struct Field {
     bool hidden;     /* scratch, links, and the arrays of swept options */
     bool dormant;    /* state that the options do not call for */
     Role role;
-    Range sound;
+    Range physical;
 
     Given given;
     colphys_view binding;
@@ -57,7 +57,7 @@ typedef struct Field {
     int levels, rows, first_row;
     int rows_between_groups; /* in a CPU's tile; 0 if the first group's rows serve all */
     colphys_view view;       /* from the top down; no data if the field lives only in tiles */
-    scalar least, most, least_sound, most_sound;
+    scalar least, most, least_physical, most_physical;
 } Field;
 
 typedef struct {
@@ -180,7 +180,7 @@ struct colphys {
     Field absent; /* fills the places that a total does not need */
     DerivedText derived[MAX_DERIVED_FIELDS];
     int part_count, field_count, field_capacity, option_count, derived_count;
-    bool sound; /* a handle that could not be created only carries its message */
+    bool created; /* a handle that could not be created only carries its message */
 
     bool configured; /* roles and extents agree with the options and bindings */
     bool planned;    /* so do the tables and the layout of tiles */

@@ -65,7 +65,7 @@ static colphys_status judge_steps(colphys *h)
 /* The caller may trap exceptions or flush subnormals. The library does neither, and restores the caller's mode. */
 static colphys_status step_in_ieee_mode(colphys *h, double dt, colphys_mode mode, bool start, bool wait)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return COLPHYS_ERROR_USAGE;
     fenv_t callers;
     fegetenv(&callers);

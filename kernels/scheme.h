@@ -27,7 +27,7 @@ typedef struct {
 #define NO_OPTIONS(X)
 
 /* The range of a field that lies between 0 and 1, with room for a host's rounding. */
-#define FRACTION .valid = {-0.01, 1.01}, .sound = {0, 1}
+#define FRACTION .valid = {-0.01, 1.01}, .physical = {0, 1}
 
 /* The lines of a scheme that mixes the host's tracers, and the fields that other schemes mark as carried. */
 #define CARRIED_FIELDS(X) \

@@ -36,7 +36,7 @@ typedef struct {
 
     const char *standard_name, *alias;
     Range valid;     /* an input outside it is refused; any finite value if not stated */
-    Range sound;     /* an input outside it is counted, and the kernel must clamp it; `valid` if not stated */
+    Range physical;  /* an input outside it is counted, and the kernel must clamp it; `valid` if not stated */
     bool rising;     /* it must rise strictly from the top down */
     bool may_repeat; /* though rising, it may equal the level above */
     bool has_default;

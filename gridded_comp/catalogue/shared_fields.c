@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Spectral cores undershoot by a few g/kg beside moist air. */
-#define WATER .valid = {-0.01, 0.5}, .sound = {0, 0.5}
+#define WATER .valid = {-0.01, 0.5}, .physical = {0, 0.5}
 
 // clang-format off
 static const FieldSpec shared_fields[] = {

@@ -31,7 +31,7 @@ static void start_from_table(Field *field)
     bool starts_unknown = awaits_writer && spec->may_be_unknown;
     field->role = spec->role;
     field->dormant = false;
-    field->sound = (Range){starts_unknown ? NOT_YET_KNOWN : spec->sound.low, spec->sound.high};
+    field->physical = (Range){starts_unknown ? NOT_YET_KNOWN : spec->physical.low, spec->physical.high};
     info->minimum = starts_unknown ? NOT_YET_KNOWN : spec->valid.low;
     info->maximum = spec->valid.high;
     info->initial = spec->has_default ? spec->initial : starts_unknown ? NOT_YET_KNOWN : NAN;

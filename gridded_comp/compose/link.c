@@ -34,8 +34,8 @@ Field *cp_add_field(colphys *h, const FieldSpec *spec, const char *scheme)
     field->spec = *spec;
     if (!is_stated(spec->valid))
         field->spec.valid = (Range){-LARGEST_INPUT, LARGEST_INPUT};
-    if (!is_stated(spec->sound))
-        field->spec.sound = field->spec.valid;
+    if (!is_stated(spec->physical))
+        field->spec.physical = field->spec.valid;
     field->hidden = spec->role > STATE || (spec->role == IMPORT && !spec->unit); /* the latter reads a link */
     field->info = (colphys_field){
         .name = spec->name,

@@ -53,7 +53,7 @@ bool cp_stage_can_check(const colphys *h, const Field *field)
 {
     return h->part_count == 1 && !h->status->in_use && !cp_derivative(h) && h->parts[0].active &&
            h->parts[0].scheme->stages[0] == PER_CELL && field->reads && field->spec.shape == LAYERS &&
-           field->rows == h->levels && field->least == field->least_sound && field->most == field->most_sound;
+           field->rows == h->levels && field->least == field->least_physical && field->most == field->most_physical;
 }
 
 static colphys_status check_bindings(colphys *h)
@@ -136,11 +136,11 @@ static void describe_field(const colphys *h, Field *field)
                      (field->given != ARRAY || (!field->binding.column_stride && !field->binding.row_length));
     field->keeps_old = cp_is_state(field) && (field->adds || cp_skips(h));
     field->checked_on_gpu = false;
-    Range accepted = cp_setting(h, OPTION_STRICT) ? field->sound : (Range){field->info.minimum, field->info.maximum};
+    Range accepted = cp_setting(h, OPTION_STRICT) ? field->physical : (Range){field->info.minimum, field->info.maximum};
     field->least = (scalar)accepted.low;
     field->most = (scalar)accepted.high;
-    field->least_sound = (scalar)field->sound.low;
-    field->most_sound = (scalar)field->sound.high;
+    field->least_physical = (scalar)field->physical.low;
+    field->most_physical = (scalar)field->physical.high;
 }
 
 /* For an adjoint: what each scheme overwrites, all fields as the step leaves them, and room for one item's stores. */

@@ -4,7 +4,7 @@
 
 #include "gridded_comp/cpu/pack.h"
 
-/* Lane by lane: how many values were outside the sound range, and whether any was refused. */
+/* Lane by lane: how many values were outside the physical range, and whether any was refused. */
 typedef struct {
     integer repaired;
     mask refused;
@@ -29,7 +29,7 @@ KERNEL void tally_runs(Tally *total, const Field *field, Runs runs, const bool n
 {
     void *data = field->view.data;
     const real least = spread(field->least), most = spread(field->most);
-    const real least_sound = spread(field->least_sound), most_sound = spread(field->most_sound);
+    const real least_physical = spread(field->least_physical), most_physical = spread(field->most_physical);
     const int64_t in_vectors = runs.step == 1 ? runs.length / LANES * LANES : 0;
     const int64_t ahead = runs.count > 1 ? runs_ahead(runs.length) * runs.apart : 0;
     Tally tally = *total;
@@ -43,11 +43,11 @@ KERNEL void tally_runs(Tally *total, const Field *field, Runs runs, const bool n
                 if (rising)
                     move_vector(data, at + runs.above, native, &above, false);
             } else {
-                values = load_rest(data, at, runs.step, runs.length - i, native, field->most_sound);
+                values = load_rest(data, at, runs.step, runs.length - i, native, field->most_physical);
                 if (rising)
-                    above = load_rest(data, at + runs.above, runs.step, runs.length - i, native, field->least_sound);
+                    above = load_rest(data, at + runs.above, runs.step, runs.length - i, native, field->least_physical);
             }
-            tally.repaired += ((values < least_sound) | (values > most_sound)) & 1;
+            tally.repaired += ((values < least_physical) | (values > most_physical)) & 1;
             tally.refused |= is_not((values >= least) & (values <= most));
             if (rising)
                 tally.refused |= values <= above;

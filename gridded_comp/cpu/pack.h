@@ -103,7 +103,7 @@ KERNEL void move_squares(const Field *field, const int64_t *starts, scalar *rows
     }
 }
 
-/* One group in any layout. Lanes past the last column repeat it, so that they hold sound values.
+/* One group in any layout. Lanes past the last column repeat it, so that they hold valid values.
  * On the way out they go first, and the column's own lane overwrites them. */
 KERNEL void move_group(const Field *field, Span span, scalar *rows, int64_t row_step, const bool native, const bool out)
 {

@@ -11,7 +11,7 @@ struct Job {
     int64_t first; /* the view's column that is the span's first */
     int levels, field;
     bool rising, may_repeat, merges, adds, watched;
-    scalar least, most, least_sound, most_sound;
+    scalar least, most, least_physical, most_physical;
 };
 
 struct Jobs {
@@ -64,7 +64,8 @@ template <class Element, bool RISING> static __device__ void check_run(const Job
     enum { IN_FLIGHT = 8 };
     const int first_level = blockIdx.y * WARP + run.level;
     const int64_t first_column = jobs.span.first + (int64_t)blockIdx.x * BLOCK_COLUMNS + run.column;
-    const scalar least = job.least, most = job.most, least_sound = job.least_sound, most_sound = job.most_sound;
+    const scalar least = job.least, most = job.most, least_physical = job.least_physical,
+                 most_physical = job.most_physical;
     unsigned repaired = 0;
     for (int n = 0; n < job.view.extent; n++) {
         const Element *at = (const Element *)job.view.data + run.at + n * job.view.extra_stride;
@@ -74,19 +75,19 @@ template <class Element, bool RISING> static __device__ void check_run(const Job
             for (int i = 0; i < IN_FLIGHT; i++, at += run.step) {
                 bool exists = done + i < run.count;
                 bool is_below_top = first_level + (done + i) * run.level_step > 0;
-                values[i] = exists ? (scalar)*at : least_sound;
+                values[i] = exists ? (scalar)*at : least_physical;
                 above[i] = RISING && exists && is_below_top ? (scalar)at[-job.view.level_stride] : -INFINITY;
             }
-            bool all_sound = true;
+            bool all_physical = true;
             UNROLL
             for (int i = 0; i < IN_FLIGHT; i++)
-                all_sound &=
-                    (values[i] >= least_sound) & (values[i] <= most_sound) & (!RISING | (values[i] > above[i]));
-            if (all_sound)
+                all_physical &=
+                    (values[i] >= least_physical) & (values[i] <= most_physical) & (!RISING | (values[i] > above[i]));
+            if (all_physical)
                 continue;
             UNROLL
             for (int i = 0; i < IN_FLIGHT; i++) {
-                repaired += values[i] < least_sound || values[i] > most_sound;
+                repaired += values[i] < least_physical || values[i] > most_physical;
                 bool in_order = values[i] > above[i] || (RISING && job.may_repeat && values[i] == above[i]);
                 if (!(values[i] >= least && values[i] <= most && in_order))
                     record_fault(jobs, job, first_column + (done + i) * run.column_step,
@@ -175,8 +176,8 @@ static Job job_for(const colphys *h, const Field *field, Sweep sweep, const Tile
                route->watched && sweep == Sweep::CHECK_RESULT,
                field->least,
                field->most,
-               field->least_sound,
-               field->most_sound};
+               field->least_physical,
+               field->most_physical};
     if (sweep == Sweep::STAGE && !job.tile.row_stride)
         job.levels = job.view.extent = 1;
     if (sweep == Sweep::CHECK_RESULT) {
@@ -187,8 +188,8 @@ static Job job_for(const colphys *h, const Field *field, Sweep sweep, const Tile
         job.view.extent = field->info.extent;
         job.first = 0;
         job.rising = false;
-        job.least = job.least_sound = (scalar)field->info.minimum;
-        job.most = job.most_sound = (scalar)field->info.maximum;
+        job.least = job.least_physical = (scalar)field->info.minimum;
+        job.most = job.most_physical = (scalar)field->info.maximum;
     }
     return job;
 }

@@ -7,7 +7,7 @@
 
 const colphys_field *colphys_field_at(colphys *h, int index)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return NULL;
     cp_configure(h);
     for (const Field *field = h->fields; field < h->fields + h->field_count && index >= 0; field++)
@@ -18,7 +18,7 @@ const colphys_field *colphys_field_at(colphys *h, int index)
 
 const colphys_field *colphys_find_field(colphys *h, const char *name)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return NULL;
     cp_configure(h);
     const Field *field = cp_field(h, cp_or_empty(name));
@@ -74,7 +74,7 @@ colphys_status cp_set_constants(colphys *h, Field *field, const double *values, 
 
 colphys_status colphys_bind(colphys *h, const char *name, const colphys_view *view)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return COLPHYS_ERROR_USAGE;
     const Option *option = cp_option(h, cp_or_empty(name));
     Field *field = option ? option->sweep : cp_field(h, cp_or_empty(name));

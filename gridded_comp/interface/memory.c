@@ -40,7 +40,7 @@ void cp_release(colphys *h, colphys_memory memory, void *pointer)
 
 colphys_status colphys_allocate(colphys *h, colphys_memory memory, size_t bytes, void **pointer)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return COLPHYS_ERROR_USAGE;
     if (!pointer || (unsigned)memory > COLPHYS_PINNED)
         return cp_fail(h, COLPHYS_ERROR_USAGE, "colphys_allocate needs a kind of memory and a place for the pointer");
@@ -84,7 +84,7 @@ colphys_status colphys_free(colphys *h, void *pointer)
 
 colphys_status colphys_copy(colphys *h, void *to, const void *from, size_t bytes)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return COLPHYS_ERROR_USAGE;
     if (!to || !from)
         return cp_fail(h, COLPHYS_ERROR_USAGE, "colphys_copy was given a NULL pointer");

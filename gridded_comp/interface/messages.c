@@ -66,7 +66,7 @@ static void consider(NameSearch *search, const char *name)
 /* `what` holds one or more of the words "component", "field" and "option". */
 colphys_status cp_unknown_name(colphys *h, const char *what, const char *name)
 {
-    if (!strncmp(name, "d(", 2) && h->sound && cp_derivative(h) == NO_DERIVATIVE)
+    if (!strncmp(name, "d(", 2) && h->created && cp_derivative(h) == NO_DERIVATIVE)
         return cp_fail(h, COLPHYS_ERROR_USAGE, "%.80s exists only once the option derivative is set", name);
     NameSearch search = {name, NULL, 0};
     for (int i = 0; strstr(what, "component") && colphys_component_at(i); i++)
@@ -112,7 +112,7 @@ static void explain_value(colphys *h, const Field *field, Fault fault, colphys_s
         cp_fail_field(h, status, field, "%s is %.7g%s; the allowed range is %g to %g [%s]", place, value,
                       isfinite(value) ? "" : " (not a finite number)", allowed.low, allowed.high, info->unit);
     } else if ((scalar)value < field->least || (scalar)value > field->most) {
-        allowed = field->sound;
+        allowed = field->physical;
         cp_fail_field(h, status, field,
                       "%s is %.7g; the allowed range is %g to %g [%s], because the option strict forbids clamping",
                       place, value, allowed.low, allowed.high, info->unit);

@@ -103,19 +103,19 @@ static int parse_numbers(const char *text, double values[COLPHYS_MAX_EXTENT])
 {
     Mode callers = enter_plain_mode();
     int count = 0;
-    bool more = true, sound = true;
-    while (more && sound) {
+    bool more = true, valid = true;
+    while (more && valid) {
         char *end = NULL;
         double value = strtod(text, &end);
-        sound = end != text && isfinite(value) && count < COLPHYS_MAX_EXTENT;
-        if (sound)
+        valid = end != text && isfinite(value) && count < COLPHYS_MAX_EXTENT;
+        if (valid)
             values[count++] = value;
         text = end + strspn(end, " ");
         more = *text == ',';
         text += more;
     }
     leave_plain_mode(callers);
-    return sound && !*text ? count : -1;
+    return valid && !*text ? count : -1;
 }
 
 static int find_choice(const char *choices, const char *text)
@@ -159,7 +159,7 @@ static colphys_status set_option(colphys *h, Option *option, const char *text)
                            info->name);
         cp_empty_table(option);
     } else if (info->kind == COLPHYS_NAMES) {
-        colphys_status status = option == &h->options[OPTION_ORDER] && h->sound ? cp_set_order(h, text) : COLPHYS_OK;
+        colphys_status status = option == &h->options[OPTION_ORDER] && h->created ? cp_set_order(h, text) : COLPHYS_OK;
         if (status)
             return status;
     } else if (info->kind == COLPHYS_CHOICE) {
@@ -245,7 +245,7 @@ colphys_status cp_declare_options(colphys *h, Part *part)
 
 colphys_status colphys_set(colphys *h, const char *name, const char *value)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return COLPHYS_ERROR_USAGE;
     if (!name || !value)
         return cp_fail(h, COLPHYS_ERROR_USAGE, "colphys_set was given a NULL name or value");
@@ -273,12 +273,12 @@ colphys_status colphys_set_number(colphys *h, const char *name, double value)
 
 const colphys_option *colphys_option_at(colphys *h, int index)
 {
-    return h && h->sound && index >= 0 && index < h->option_count ? &h->options[index].info : NULL;
+    return h && h->created && index >= 0 && index < h->option_count ? &h->options[index].info : NULL;
 }
 
 const colphys_option *colphys_find_option(colphys *h, const char *name)
 {
-    if (!h || !h->sound)
+    if (!h || !h->created)
         return NULL;
     const Option *option = cp_option(h, name ? name : "");
     if (!option)

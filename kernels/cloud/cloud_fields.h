@@ -13,7 +13,7 @@
     X(q_liquid, STATE, SHARED) \
     X(q_ice, STATE, SHARED) \
     X(anvil_fraction, STATE, LAYERS, "1", "Area of anvil cloud; -1 has it diagnosed from the condensate", \
-      .valid = {-1, 1.01}, .sound = {-1, 1}, DEFAULT(-1)) \
+      .valid = {-1, 1.01}, .physical = {-1, 1}, DEFAULT(-1)) \
     X(anvil_share, STATE, LAYERS, "1", "Share of the condensate that is in anvil cloud", FRACTION, DEFAULT(0)) \
     X(land_fraction, IMPORT, SHARED) \
     X(detrained_condensate, IMPORT, SHARED) \

@@ -17,13 +17,13 @@
     X(orography_std, IMPORT, SURFACE, "m", "Standard deviation of the orography that the grid does not resolve", \
       .valid = {0, 1e4}, DEFAULT(0)) \
     X(orography_slope, IMPORT, SURFACE, "1", "Root-mean-square slope of that orography, along its steepest axis", \
-      .valid = {-1e-3, 10}, .sound = {0, 10}, .assumed = "no blocking") \
+      .valid = {-1e-3, 10}, .physical = {0, 10}, .assumed = "no blocking") \
     X(orography_anisotropy, IMPORT, SURFACE, "1", "Its gentlest slope over its steepest: 0 for ridges", FRACTION, \
       .assumed = "1, for round mountains") \
     X(orography_angle, IMPORT, SURFACE, "degree", "Direction of its steepest axis, anticlockwise from east", \
       .valid = {-360, 360}, .assumed = "0, for ridges from north to south") \
     X(orography_small_std, IMPORT, SURFACE, "m", "Standard deviation of the orography at scales of 3 to 22 km", \
-      .valid = {-1, 1e4}, .sound = {0, 1e4}, .assumed = "no form drag") \
+      .valid = {-1, 1e4}, .physical = {0, 1e4}, .assumed = "no form drag") \
     X(dudt_gwd, EXPORT, LAYERS, "m s-2", "Eastward wind tendency from gravity waves", \
       "tendency_of_eastward_wind_due_to_gravity_wave_drag", .principal = true, .tendency_of = "u") \
     X(dvdt_gwd, EXPORT, LAYERS, "m s-2", "Northward wind tendency from gravity waves", \

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define PARTICLE_NUMBER(X, name, description, ...) \
-    X(name, STATE, LAYERS, "kg-1", description, .valid = {-1e9, 1e15}, .sound = {0, 1e15}, DEFAULT(0), \
+    X(name, STATE, LAYERS, "kg-1", description, .valid = {-1e9, 1e15}, .physical = {0, 1e15}, DEFAULT(0), \
       .carried = true, __VA_ARGS__)
 #define MICROPHYSICS_TENDENCY(X, prefix, state, unit, title, ...) \
     X(prefix##_microphysics, EXPORT, LAYERS, unit, title " tendency from microphysics", .tendency_of = #state, __VA_ARGS__)
@@ -61,7 +61,7 @@
     X(q_rain, STATE, SHARED, .carried = true) \
     X(q_snow, STATE, SHARED, .carried = true) \
     X(q_graupel, STATE, LAYERS, "kg kg-1", "Graupel", "mass_fraction_of_graupel_in_air", .valid = {-0.01, 0.5}, \
-      .sound = {0, 0.5}, DEFAULT(0), .symbol = "qg", .carried = true) \
+      .physical = {0, 0.5}, DEFAULT(0), .symbol = "qg", .carried = true) \
     PARTICLE_NUMBER(X, n_ice, "Number of ice crystals; ice with none gets microphysics.default_ice_radius", \
                     .symbol = "ni") \
     PARTICLE_NUMBER(X, n_rain, "Number of raindrops; rain with none gets microphysics.default_rain_diameter", \
@@ -69,7 +69,7 @@
     PARTICLE_NUMBER(X, n_liquid, "Number of cloud droplets, if aerosol_number is given", .symbol = "nl") \
     X(w, IMPORT, LAYERS, "m s-1", "Upward wind", "upward_air_velocity", .valid = {-500, 500}, DEFAULT(0)) \
     X(droplet_number, IMPORT, SURFACE, "m-3", "Cloud droplet concentration, unless aerosol_number is given", \
-      .valid = {0, 1e11}, .sound = {1e5, 1e11}, DEFAULT(1e8)) \
+      .valid = {0, 1e11}, .physical = {1e5, 1e11}, DEFAULT(1e8)) \
     X(aerosol_number, IMPORT, SURFACE, "kg-1", "Number of soluble aerosol particles, on which droplets form", \
       .valid = {0, 1e12}, .assumed = "droplets have the concentration droplet_number") \
     X(aerosol_profile, IMPORT, LAYERS, "1", "Factor on aerosol_number in each layer", .valid = {0, 1e12}, \

@@ -33,7 +33,7 @@ enum { HEAT, SALT, EASTWARD, NORTHWARD, PROPERTIES };
     X(ocean_heat_flux, IMPORT, SURFACE, "W m-2", "Heat into the water, other than sunlight", .valid = {-1e5, 1e5}, \
       DEFAULT(0), .on_globe = {-600, 50}) \
     X(ocean_solar_flux, IMPORT, SURFACE, "W m-2", "Sunlight into the water", \
-      "net_downward_shortwave_flux_at_sea_water_surface", .valid = {-10, 1e5}, .sound = {0, 1e5}, DEFAULT(0), \
+      "net_downward_shortwave_flux_at_sea_water_surface", .valid = {-10, 1e5}, .physical = {0, 1e5}, DEFAULT(0), \
       .on_globe = {0, 600}) \
     X(ocean_freshwater_flux, IMPORT, SURFACE, "kg m-2 s-1", "Fresh water into the sea: precipitation less evaporation", \
       "water_flux_into_sea_water", .valid = {-10, 10}, DEFAULT(0), .on_globe = {-1e-4, 3e-4}) \

@@ -37,11 +37,11 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
       #gas "_mole_fraction_fl", {-1e-3 * (most), most}, {0, most}, .alternative = #gas "_mmr", \
       .excludes = #gas "_mmr", __VA_ARGS__) \
     X(gas##_mmr, IMPORT, LAYERS, "kg kg-1", "Mass mixing ratio of " title, "mass_fraction_of_" cf_name "_in_air", \
-      .valid = {-1e-3 * (most), most}, .sound = {0, most}, .alternative = #gas "_vmr", .assumed = "see " #gas "_vmr")
+      .valid = {-1e-3 * (most), most}, .physical = {0, most}, .alternative = #gas "_vmr", .assumed = "see " #gas "_vmr")
 
 #define LAYER_PATH(X, phase, title, cf_name) \
     X(layer_##phase##_water_path, IMPORT, LAYERS, "kg m-2", "Cloud " title " in the layer, as a grid-box mean", \
-      "mass_content_of_cloud_" cf_name "_in_atmosphere_layer", .valid = {-0.01, 1e3}, .sound = {0, 1e3}, \
+      "mass_content_of_cloud_" cf_name "_in_atmosphere_layer", .valid = {-0.01, 1e3}, .physical = {0, 1e3}, \
       .assumed = "from q_" #phase)
 
 #define SKY_LINKS(X, role) \
@@ -79,7 +79,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(re_liquid, IMPORT, SHARED) \
     X(re_ice, IMPORT, SHARED) \
     X(overlap_param, IMPORT, BETWEEN, "1", "Overlap of neighbouring layers' clouds: 1 is maximum, 0 random", \
-      .valid = {-0.5, 1.01}, .sound = {-0.5, 1}, .assumed = "from radiation.decorrelation_length") \
+      .valid = {-0.5, 1.01}, .physical = {-0.5, 1}, .assumed = "from radiation.decorrelation_length") \
     X(fractional_std, IMPORT, LAYERS, "1", "Standard deviation of in-cloud water over its mean", .valid = {0, 10}, \
       DEFAULT(1)) \
     X(cloud_cover, EXPORT, SURFACE, "1", "Total cloud cover", "cloud_area_fraction", .principal = true) \
@@ -90,7 +90,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(re_liquid_used, EXPORT, LAYERS, "m", "The effective radius of cloud droplets that radiation used") \
     X(re_ice_used, EXPORT, LAYERS, "m", "The effective radius of cloud ice that radiation used") \
     X(aerosol_mmr, IMPORT, LAYERS, "kg kg-1", "Aerosol mass mixing ratio; it needs radiation.aerosol_table", \
-      .valid = {-1e-5, 0.1}, .sound = {0, 0.1}, .assumed = "no aerosol", .extra_dimension = "aerosol_type", \
+      .valid = {-1e-5, 0.1}, .physical = {0, 0.1}, .assumed = "no aerosol", .extra_dimension = "aerosol_type", \
       WITH_AEROSOL_TABLE) \
     X(aerosol_optical_depth_550, EXPORT, SURFACE, "1", "Optical depth of aerosol_mmr at 550 nm", \
       "atmosphere_optical_thickness_due_to_ambient_aerosol_particles", .principal = true, WITH_AEROSOL_TABLE) \
@@ -148,7 +148,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(likeness_in_cloud, IMPORT, SURFACE) \
     SOLVER_FIELDS(X) \
     X(cos_solar_zenith_angle, IMPORT, SURFACE, "1", "Cosine of the solar zenith angle", .valid = {-1.001, 1.001}, \
-      .sound = {-1, 1}) \
+      .physical = {-1, 1}) \
     X(solar_irradiance, IMPORT, SURFACE, "W m-2", "Sunlight at the top, on a plane facing the sun", \
       .valid = {0, 1e5}, DEFAULT(1361)) \
     X(sw_albedo, IMPORT, SURFACE, "1", "Surface albedo for diffuse light", "surface_albedo", FRACTION, DEFAULT(0.15), \
@@ -156,10 +156,10 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(sw_albedo_direct, IMPORT, SURFACE, "1", "Surface albedo for direct light", FRACTION, .assumed = "sw_albedo", \
       .extra_dimension = "sw_albedo_band") \
     X(aerosol_optical_depth_sw, IMPORT, LAYERS, "1", "Aerosol optical depth of the layer", .valid = {-1e-3, 1e4}, \
-      .sound = {0, 1e4}, .assumed = "no aerosol", .extra_dimension = "sw_aerosol_band") \
+      .physical = {0, 1e4}, .assumed = "no aerosol", .extra_dimension = "sw_aerosol_band") \
     X(aerosol_single_scattering_albedo_sw, IMPORT, LAYERS, "1", "Aerosol single-scattering albedo", FRACTION, \
       DEFAULT(0.95), .extra_dimension = "sw_aerosol_band", .extent_of = "aerosol_optical_depth_sw") \
-    X(aerosol_asymmetry_sw, IMPORT, LAYERS, "1", "Aerosol asymmetry factor", .valid = {-1, 1}, .sound = {-0.4, 0.99}, \
+    X(aerosol_asymmetry_sw, IMPORT, LAYERS, "1", "Aerosol asymmetry factor", .valid = {-1, 1}, .physical = {-0.4, 0.99}, \
       DEFAULT(0.7), .extra_dimension = "sw_aerosol_band", .extent_of = "aerosol_optical_depth_sw") \
     DERIVED_EXPORTS(X, sw, "solar", "shortwave") \
     FLUX(X, flux_up_sw, "Upward solar flux", "upwelling_shortwave_flux_in_air", .always = true) \
@@ -197,7 +197,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(lw_emissivity, IMPORT, SURFACE, "1", "Surface emissivity", "surface_longwave_emissivity", FRACTION, DEFAULT(1), \
       .extra_dimension = "lw_emissivity_band") \
     X(aerosol_absorption_optical_depth_lw, IMPORT, LAYERS, "1", "Aerosol absorption optical depth of the layer", \
-      .valid = {-1e-3, 1e4}, .sound = {0, 1e4}, .assumed = "no aerosol", .extra_dimension = "lw_aerosol_band") \
+      .valid = {-1e-3, 1e4}, .physical = {0, 1e4}, .assumed = "no aerosol", .extra_dimension = "lw_aerosol_band") \
     DERIVED_EXPORTS(X, lw, "infrared", "longwave") \
     FLUX(X, flux_up_lw, "Upward infrared flux", "upwelling_longwave_flux_in_air", .always = true) \
     FLUX(X, flux_dn_lw, "Downward infrared flux", "downwelling_longwave_flux_in_air", .always = true) \

@@ -8,7 +8,7 @@
 enum { TILE_LAW_ROWS = 10, SURFACE_ROWS = 8 }; /* the numbers in a TileLaw and in a Surface (tiles.h) */
 
 // clang-format off
-#define ROUGHNESS .valid = {0, 100}, .sound = {1e-7, 100}
+#define ROUGHNESS .valid = {0, 100}, .physical = {1e-7, 100}
 #define BY_TILE .extra_dimension = "tile", .extent = TILE_COUNT
 #define TURBULENCE_FIELDS(X) \
     X(pressure_hl, IMPORT, SHARED) \

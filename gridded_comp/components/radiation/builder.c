@@ -41,7 +41,7 @@ void cp_narrow_range(const Builder *b, const char *field, double low, double hig
 {
     Field *narrowed = cp_field(b->h, field);
     if (narrowed->written_as != EXPORT)
-        narrowed->sound = (Range){fmax(low, narrowed->sound.low), fmin(high, narrowed->sound.high)};
+        narrowed->physical = (Range){fmax(low, narrowed->physical.low), fmin(high, narrowed->physical.high)};
 }
 
 void cp_limit_radius(Builder *b, int kind, double least, double most, bool scaled)
