@@ -44,7 +44,7 @@ static inline double cos_degrees(double angle)
     return sin_degrees(angle + 90);
 }
 
-/* SplitMix64 (Steele, Lea and Flood 2014). */
+/* SplitMix64 (Steele et al. 2014). */
 static inline uint64_t random_bits(uint64_t *state)
 {
     uint64_t z = *state += 0x9e3779b97f4a7c15U;

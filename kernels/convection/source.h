@@ -16,7 +16,7 @@ KERNEL real boundary_layer_top(const ConvectionColumn *c, const ConvectionOption
     return minimum(ground - p->subcloud_depth, ground * exponential(-scale_heights));
 }
 
-/* Plumes start from the greatest moist static energy of the lower troposphere (Wang and Zhang 2015): the boundary
+/* Plumes start from the greatest moist static energy of the lower troposphere (Wang et al. 2015): the boundary
  * layer's mean, with the excess of its thermals, or that of a layer above it. */
 KERNEL Slab source_slab(const ConvectionColumn *c, const ConvectionOptions *p, int levels)
 {
