@@ -38,7 +38,7 @@ KERNEL real lowest_height(const GwdColumn *c, Layer lowest, int levels)
     return is_bound(c->height) ? c->height[levels - 1] : K(0.5) * layer_depth(lowest);
 }
 
-/* That of the layer above layer k [m]. */
+/* The height of the middle of the layer above layer k [m]. */
 KERNEL real height_above(const GwdColumn *c, real height, Layer layer, Layer above, int k)
 {
     return is_bound(c->height) ? c->height[k - 1] : height + K(0.5) * (layer_depth(layer) + layer_depth(above));

@@ -1,6 +1,5 @@
-/* Drag near the ground: flow that is blocked by mountains, and turbulent form drag on hills. Each is -coefficient |V|
- * V.
- */
+/* Drag near the ground: flow that is blocked by mountains, and turbulent form drag on hills.
+ * Each has the form dV/dt = -coefficient |V| V. */
 #ifndef KERNELS_GWD_LOW_LEVEL_DRAG_H
 #define KERNELS_GWD_LOW_LEVEL_DRAG_H
 

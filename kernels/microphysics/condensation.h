@@ -32,6 +32,7 @@ KERNEL real rain_evaporation(const Cell *cell, const Air *air, const Rain *rain,
 {
     real temperature = cell_temperature(cell), vapour = cell->q[VAPOUR], q_rain = cell->q[RAIN];
     real growth = diffusional_growth(air, temperature, vapour, saturation.value, LATENT_VAPORISATION);
+    /* The ventilation factor is 0.78 + 0.308 Sc^1/3 Re^1/2, and 42.9 is 0.308 sqrt(RAIN_SPEED) Gamma(3). */
     real wind = K(42.9) * air->ventilation * rain->slope * cube(reciprocal(rain->slope + K(0.5) * RAIN_DRAG));
     real ventilated = rain->number * fused(K(0.78), rain->scale, wind);
     real most = minimum(q_rain, -saturation_excess(vapour, saturation, LATENT_VAPORISATION));

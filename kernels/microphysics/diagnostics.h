@@ -133,7 +133,8 @@ KERNEL real snow_radius(const Snow *snow)
 
 #define NO_ECHO K(-35) /* dBZ */
 
-/* Rayleigh scattering by drops and by dry ice particles, each as the sphere of its mass [dBZ]. */
+/* Rayleigh scattering by drops and by dry ice particles, each as the sphere of its mass [dBZ]. The factors for
+ * snow and graupel hold the dielectric factor of ice over that of water, 0.19, and a density of ice of 900 kg m-3. */
 KERNEL real radar_reflectivity(const Cell *cell, const Air *air, const Snow *snow)
 {
     const scalar per_snow_moment = K(4.05e-9), per_graupel_moment = 42, in_mm6 = K(1e18);

@@ -129,10 +129,11 @@ KERNEL real drop_number_speed(const Rain *r)
 
 #define CRYSTAL_SPEED K(1494)    /* s-1 */
 #define LEAST_ICE_SLOPE K(13333) /* m-1; a mean diameter by mass of 300 um */
+#define MOST_ICE_SLOPE K(8e5)    /* and of 5 um */
 
 KERNEL real bounded_crystals(const Air *air, real q, real n)
 {
-    return bounded_number(q, minimum(n, MOST_CRYSTALS * air->volume), ICE_DENSITY, LEAST_ICE_SLOPE, K(8e5));
+    return bounded_number(q, minimum(n, MOST_CRYSTALS * air->volume), ICE_DENSITY, LEAST_ICE_SLOPE, MOST_ICE_SLOPE);
 }
 
 /* Crystals in each kg that sublimates or is swept up; they have the mean diameter by mass, 4 scales. */
@@ -202,13 +203,13 @@ KERNEL real snow_speed(const Snow *s)
     return K(37.8) * rough_exponential(fused(K(0.55), s->log_diameter, -119 * s->diameter));
 }
 
-/* The share of the air that the flakes sweep [s-1]. */
+/* The share of the air that the flakes sweep [s-1]. The factor is pi / 4 times that of flake_speed. */
 KERNEL real snow_sweep(const Air *air, const Snow *s)
 {
     return K(31.4) * air->speed_factor * snow_moment(s, K(2.55));
 }
 
-/* The sum of the diameters, each times its ventilation factor [m-2]. */
+/* The sum of the diameters, each times its ventilation factor, 0.86 + 0.28 Sc^1/3 Re^1/2 [m-2]. */
 KERNEL real ventilated_snow(const Air *air, const Snow *s)
 {
     return fused(K(1.771) * air->ventilation, snow_moment(s, K(1.775)), K(0.86) * snow_moment(s, 1));
@@ -216,7 +217,7 @@ KERNEL real ventilated_snow(const Air *air, const Snow *s)
 
 /* ---- Graupel: the intercept is 4.85e5 content^(2/7), and a particle falls at 442 D^0.89. ---- */
 
-#define GRAUPEL_SPEED K(1500) /* the speed weighted by mass, over scale^0.89 */
+#define GRAUPEL_SPEED K(1500) /* the speed weighted by mass, over scale^0.89: 442 Gamma(4.89) / 6 */
 
 KERNEL real graupel_log_scale(const Air *air, real q)
 {
@@ -242,12 +243,13 @@ KERNEL Graupel graupel_of(const Air *air, real q)
     real log_scale = graupel_log_scale(air, q), scale = rough_exponential(log_scale);
     Graupel g = {content_of(air, q), ZERO, reciprocal(scale), scale, graupel_speed(log_scale)};
     g.number = g.content * number_per_mass(g.slope, GRAUPEL_DENSITY);
-    real wind = K(11.2) * air->ventilation * ordinary_root(scale * g.speed * (1 / GRAUPEL_SPEED));
+    const scalar wind_factor = K(11.2); /* 0.28 sqrt(442) Gamma(2.945) */
+    real wind = wind_factor * air->ventilation * ordinary_root(scale * g.speed * (1 / GRAUPEL_SPEED));
     g.ventilated = g.number * scale * (K(0.86) + wind);
     return g;
 }
 
-/* The share of the air that graupel sweeps [s-1]. */
+/* The share of the air that graupel sweeps [s-1]. The factor is 442 Gamma(3.89) pi / 4. */
 KERNEL real graupel_sweep(const Air *air, const Graupel *g)
 {
     return 1817 / GRAUPEL_SPEED * air->speed_factor * g->number * square(g->scale) * g->speed;

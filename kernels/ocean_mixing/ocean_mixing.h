@@ -30,7 +30,7 @@ KERNEL void rotate(Direction turn, real x[PROPERTIES])
 }
 
 /* In still water the solution dies away from layer to layer, and would reach the slow subnormal numbers. */
-KERNEL real without_trace(real flux)
+KERNEL real unless_tiny(real flux)
 {
     return choose(absolute(flux) > K(1e-20), flux, 0);
 }
@@ -93,7 +93,7 @@ KERNEL void eliminate_downward(const OceanColumn *c, const Sea *sea, real heat_g
         UNROLL
         for (int n = 0; n < PROPERTIES; n++) {
             Row row = n < EASTWARD ? scalars : momentum;
-            offset[n] = without_trace(fused(row.from_above, offset[n], row.from_here * flux[n]));
+            offset[n] = unless_tiny(fused(row.from_above, offset[n], row.from_here * flux[n]));
         }
         store_row(c, offset, scalars, momentum, k);
         above = below;
@@ -121,7 +121,7 @@ KERNEL void substitute_upward(const OceanColumn *c, const Sea *sea, Rotation rot
         UNROLL
         for (int n = 0; n < PROPERTIES; n++) {
             real gain = n < EASTWARD ? c->scalar_flux_gain[k] : c->momentum_flux_gain[k];
-            real entering = without_trace(fused(gain, flux[n], offsets_of(c, n)[k]));
+            real entering = unless_tiny(fused(gain, flux[n], offsets_of(c, n)[k]));
             rate[n] = (entering - flux[n]) * per_depth;
             flux[n] = entering;
         }

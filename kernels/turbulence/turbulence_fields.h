@@ -141,7 +141,7 @@ enum { TILE_LAW_ROWS = 10, SURFACE_ROWS = 8 }; /* the numbers in a TileLaw and i
     X(penetrative_entrainment, 0.4, "1", 0, 2, "Further entrainment at cloud top, over the plume's greatest buoyancy flux") \
     X(capping_inversion, 4.5, "K", 0.1, 1000, "Inversion that holds a full sheet of cloud; half of it holds none") \
     X(sheet_variability, 0.9, "1", 0, 2, "Spread of water in that sheet, over its deficit against the lowest layer") \
-    X(decoupling, 0.2, "1", 0, 2, "The same ratio below cloud top; a layer that needs more decouples") \
+    X(decoupling, 0.2, "1", 0, 2, "Buoyancy flux that mixing may use below cloud top, over that of the cooling there") \
     X(cloud_top_deficit, 0.5, "K", 0.01, 5, "How much colder than its surroundings air sinks from cloud top") \
     X(highest_top, 5500, "m", 0, 2e4, "Greatest height of the plume, and of a cloud top that drives mixing") \
     X(plume_area, 0.1, "1", 0, 0.5, "Area of the plume below cloud; 0 turns its transport off") \

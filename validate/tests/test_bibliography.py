@@ -57,4 +57,9 @@ def test_entries_are_in_order_and_named_after_their_authors(entries):
 
 def test_citations_are_found_in_all_their_forms():
     text = "/* As in Kärcher and\n * Lohmann's (2002), since March 2024 (van Leer 1977; Thompson et al. 2004, 2008). */"
-    assert citations(text) == {"karcher-and-lohmann-2002", "van-leer-1977", "thompson-et-al-2004", "thompson-et-al-2008"}
+    assert citations(text) == {
+        "karcher-and-lohmann-2002",
+        "van-leer-1977",
+        "thompson-et-al-2004",
+        "thompson-et-al-2008",
+    }
