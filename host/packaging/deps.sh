@@ -29,7 +29,7 @@ check_library() {
 
 check_command_line() {
     need libnetcdf-dev links netcdf.h "$NETCDF_FLAGS"
-    need libudunits2-dev links udunits2.h "$UDUNITS_FLAGS"
+    need libudunits2-dev links udunits2.h "$NETCDF_FLAGS $UDUNITS_FLAGS"
 }
 
 # Debian's modules serve /usr/bin/python3 alone. Another python3 is used if it has them all.
