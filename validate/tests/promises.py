@@ -1,10 +1,11 @@
 """Everything that a build lets a program rely on, as lines of text. A release's lines must stay true ever after.
 
-To record a release: `promises.py BUILD test_data/release_X.Y.Z`, with that release's Python package and library.
+`make record-release` runs this file, which writes them and the release's other promises to test_data/release_X.Y.Z.
 """
 
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,19 @@ import colphys
 import colphys.plot
 from colphys.handle import EXPORT, IMPORT
 
+ROOT = Path(__file__).resolve().parents[2]
+HEADERS = [ROOT / "gridded_comp/colphys.h", ROOT / "host/netcdf/colphys_netcdf.h"]
+INCLUDES = [f"-I{header.parent}" for header in HEADERS]
+FORTRAN_NAMES = ROOT / "validate/tests/hosts/names.f90"
+LAYOUT_MACROS = """\
+/* Compiles only while the headers keep this release's layouts (with 64-bit pointers), values and prototypes. */
+#include "colphys_netcdf.h"
+
+#define MEMBER(record, name, type, offset) \\
+    _Static_assert(offsetof(record, name) == (offset) && _Generic(((record *)0)->name, type : 1, default : 0), #name)
+#define VALUE(name, test) _Static_assert(name test, #name)
+
+"""
 RESTARTS = {"restart.nc": 0, "restart_between_radiation_calls.nc": 3600}  # each with its radiation.interval
 
 
@@ -86,10 +100,34 @@ def interface(build):
     return sorted({*catalogue(), *restart_contents(), *command_line(build / "bin/colphys"), *symbols(build), *python()})
 
 
+def layout_formats(header):
+    """A format and a C expression for each line that layout.c asserts."""
+    for record, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.DOTALL):
+        for kind, members in re.findall(r"((?:const )?\w+) ([^;]+);", body):
+            for pointer, name, array in re.findall(r"(\*?)(\w+)(\[\d+\])?", members):
+                spelt = kind + " *" * bool(pointer or array)
+                yield f"MEMBER({record}, {name}, {spelt}, %ld);", f"offsetof({record}, {name})"
+    yield '_Static_assert(sizeof(colphys_view) == %ld, \\"callers allocate views\\");', "sizeof(colphys_view)"
+    for name in re.findall(r"\b(COLPHYS_\w+) (?:= )?\d", header):
+        yield f"VALUE({name}, {'>=' if name.startswith('COLPHYS_MAX_') else '=='} %ld);", name
+
+
+def layout(scratch):
+    header = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in HEADERS), flags=re.DOTALL)
+    prints = "".join(f'printf("{line}\\n", (long)({value}));' for line, value in layout_formats(header))
+    source = f'#include "colphys_netcdf.h"\n#include <stdio.h>\nint main(void) {{ {prints} }}'
+    subprocess.run(["cc", *INCLUDES, "-xc", "-", "-o", f"{scratch}/layout"], input=source, text=True, check=True)
+    prototypes = re.findall(r"^\w[\w *]*\bcolphys_\w+\([^)]*\);", header, re.MULTILINE)
+    return LAYOUT_MACROS + output_of(f"{scratch}/layout") + "\n" + "\n".join(prototypes) + "\n"
+
+
 def record(build, folder):
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(FORTRAN_NAMES, folder / "names.f90")
     (folder / "names.txt").write_text("\n".join(interface(build)) + "\n")
     program = build / "bin/colphys"
     with tempfile.TemporaryDirectory() as scratch:
+        (folder / "layout.c").write_text(layout(scratch))
         output_of(program, "demo", "-o", f"{scratch}/globe.nc")
         xr.load_dataset(f"{scratch}/globe.nc").isel(lat=[5, 18], lon=[9, 40]).to_netcdf(f"{scratch}/in.nc")
         for name in RESTARTS:

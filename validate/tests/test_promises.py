@@ -1,19 +1,23 @@
 """A program written against a release keeps working, and the files that a release wrote open whole."""
 
+import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 from harness import lacking
-from promises import RESTARTS, interface, step_flags
+from promises import FORTRAN_NAMES, INCLUDES, RESTARTS, ROOT, interface, record, step_flags
 
 import colphys
 
-ROOT = Path(__file__).resolve().parents[2]
-pytestmark = pytest.mark.parametrize("release", sorted(ROOT.glob("test_data/release_*")), ids=lambda path: path.name)
+MODULES = [ROOT / "host/fortran" / name for name in ("colphys.f90", "colphys_netcdf.f90")]
+
+
+@pytest.fixture(scope="module", params=sorted(path.name for path in ROOT.glob("test_data/release_*")))
+def release(request):
+    return ROOT / "test_data" / request.param
 
 
 def test_every_name_is_kept(release, build):
@@ -25,15 +29,13 @@ def test_every_name_is_kept(release, build):
 
 
 def test_the_headers_keep_layouts_values_and_prototypes(release):
-    includes = [f"-I{ROOT}/gridded_comp", f"-I{ROOT}/host/netcdf"]
-    subprocess.check_call(["cc", "-std=c11", "-fsyntax-only", *includes, release / "layout.c"])
+    subprocess.check_call(["cc", "-std=c11", "-fsyntax-only", *INCLUDES, release / "layout.c"])
 
 
 def test_the_fortran_modules_keep_their_names(release, tmp_path):
     if not shutil.which("gfortran"):
         lacking("no gfortran")
-    modules = [ROOT / "host/fortran" / name for name in ("colphys.f90", "colphys_netcdf.f90")]
-    subprocess.check_call(["gfortran", "-fsyntax-only", *modules, release / "names.f90"], cwd=tmp_path)
+    subprocess.check_call(["gfortran", "-fsyntax-only", *MODULES, release / "names.f90"], cwd=tmp_path)
 
 
 @pytest.mark.parametrize("name", RESTARTS)
@@ -58,3 +60,15 @@ def test_every_variable_of_a_restart_is_read(release, name):
         spoiled = restart.assign({variable: restart[variable] + np.inf})
         with pytest.raises(colphys.Error, match=variable):
             colphys.run(spoiled, dt=900, set={"radiation.interval": RESTARTS[name]})
+
+
+def test_a_record_of_this_build_holds_every_function_and_fortran_name(build, tmp_path):
+    record(build, tmp_path)
+    layout, names = (tmp_path / "layout.c").read_text(), (tmp_path / "names.txt").read_text()
+    assert set(re.findall(r"(colphys_\w+)\(", layout)) == set(re.findall(r"^symbol \S+ (\w+)", names, re.M))
+    by_hand = (ROOT / "test_data/release_0.1.0/layout.c").read_text()
+    assert set(re.findall(r"^(?:MEMBER|VALUE|_Static).*", by_hand, re.M)) <= set(layout.splitlines())
+    test_the_headers_keep_layouts_values_and_prototypes(tmp_path)
+    public = re.findall(r"public ::((?:.*&\n)*.*)", "".join(path.read_text() for path in MODULES))
+    assert set(re.findall(r"(?i)colphys_\w+", str(public))) <= set(re.findall(r"\w+", FORTRAN_NAMES.read_text()))
+    test_the_fortran_modules_keep_their_names(tmp_path, tmp_path)
