@@ -69,8 +69,8 @@ DERIVED_TARGETS := $(if $(filter 1,$(DERIVATIVES)),$(foreach kind,tangent adjoin
 DERIVED_TARGETS += $(if $(filter 1GPU,$(DERIVATIVES)$(BOPT)),tangent_cuda)
 LIB_OBJECTS += $(foreach target,$(DERIVED_TARGETS),$(COMPONENTS:%.c=$(BUILD)/%.$(target).o))
 
+CUDA_HOME ?= $(foreach nvcc,$(realpath $(shell command -v $(NVCC))),$(abspath $(dir $(nvcc))..))
 ifeq ($(BOPT),GPU)
-CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 LIB_OBJECTS += $(COMPONENTS:%.c=$(BUILD)/%.cuda.o) $(patsubst %.cu,$(BUILD)/%.o,$(wildcard gridded_comp/cuda/*.cu))
 LIB_LDLIBS += -L$(CUDA_HOME)/lib64 -lcudart_static -lstdc++ -ldl -lrt -lpthread
 endif

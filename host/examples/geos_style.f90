@@ -10,8 +10,9 @@ module physics_grid_comp
   public :: model_state, Initialize, Run, Finalize
 
   type :: model_state
-    real, pointer, dimension(:, :, :) :: ple, t, q, ql, qi, cloud, u, v ! with a halo of one cell
-    real, pointer, dimension(:, :) :: ts, coszen, lat
+    real, pointer, dimension(:, :, :) :: ple => null(), t => null(), q => null(), ql => null(), qi => null(), &
+                                         cloud => null(), u => null(), v => null() ! with a halo of one cell
+    real, pointer, dimension(:, :) :: ts => null(), coszen => null(), lat => null()
     ! Exports. As in GEOS, one whose pointer is not associated is not computed.
     real, pointer :: precip(:, :) => null(), lw_up(:, :, :) => null(), dudt_gwd(:, :, :) => null()
   end type
@@ -113,7 +114,8 @@ contains
     integer :: i
     do j = 1, jm
       do i = 1, im
-        state%coszen(i, j) = real(colphys_sun(days, real(state%lat(i, j), real64), 360.0_real64*i/im, irradiance_factor))
+        state%coszen(i, j) = real(colphys_sun(days, real(state%lat(i, j), real64), 360.0_real64*i/im, &
+                                              irradiance_factor))
       end do
     end do
   end subroutine

@@ -80,7 +80,7 @@ int main()
     check(cudaMemcpy(&outgoing, infrared_up, sizeof outgoing, cudaMemcpyDeviceToHost));
     const colphys_report *report = colphys_last_run(handle);
     printf("%.2f W/m2 of infrared to space; the last step sent %lld bytes over the host link\n", outgoing,
-           static_cast<long long>(report->bytes_to_gpu + report->bytes_from_gpu));
+           static_cast<long long>(report->bytes_to_gpu) + static_cast<long long>(report->bytes_from_gpu));
     colphys_destroy(handle);
     for (float *array : {pressure, temperature, humidity, sun, infrared_up})
         check(cudaFree(array));

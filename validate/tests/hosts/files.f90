@@ -16,7 +16,7 @@ program files
   call check(physics%create('physics', [im, jm], lm))
   call check(physics%set('keep_digits', 0)) ! as the command line does, whose files hold the kernels' type
   do i = 4, command_argument_count()
-    open (newunit=unit, file=argument(i), access='stream', status='old')
+    open (newunit=unit, file=argument(i), access='stream', status='old', action='read')
     inquire (unit, size=bytes)
     levels(i) = bytes/(8*im*jm)
     read (unit) store(1:im, 1:jm, levels(i):1:-1, i)
@@ -27,7 +27,7 @@ program files
   call check(physics%run(900.0))
   call check(physics%run(900.0_real64))
   do i = 4, command_argument_count()
-    open (newunit=unit, file=argument(i), access='stream', status='replace')
+    open (newunit=unit, file=argument(i), access='stream', status='replace', action='write')
     write (unit) store(1:im, 1:jm, levels(i):1:-1, i)
     close (unit)
   end do
