@@ -64,7 +64,7 @@ static colphys_status add_tendency(colphys *h, const Field *state, const Member 
                       .standard_name = shared ? shared->standard_name : NULL,
                       .principal = principal,
                       .extra_dimension = of->extra_dimension,
-                      .extent_of = of->name,
+                      .extent_of = of->alternative ? NULL : of->name, /* temperature_hl alone will do */
                       .tendency_of = of->name};
     return add_derived_field(h, spec, entry->name, added);
 }

@@ -34,6 +34,14 @@ def test_ckdmip_matches_ecrad(data, tables):
             assert np.abs(out[name] - (expected[name][:, i] if name in SOLAR else expected[name])).max() < 0.02, name
 
 
+def test_the_total_heating_needs_only_the_interfaces_temperature():
+    """As in ecRad's files."""
+    inputs = weather(4, 5, 10)
+    layers = inputs.pop("temperature")
+    out = compute("radiation", inputs | {"temperature_hl": np.c_[layers, layers[:, -1]]})
+    np.testing.assert_array_equal(out["dtdt_radiation"], out["dtdt_sorad"] + out["dtdt_irrad"])
+
+
 def test_bits_with_tables(tables, meridian):
     assert_columns_independent("radiation", meridian, options=tables)
 
