@@ -1,7 +1,7 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
+from pathlib import Path, PosixPath
 
 import pytest
 import saved
@@ -14,13 +14,23 @@ from scm_cases import runner
 collect_ignore = ["with_jax"]  # make test-jax names that folder
 
 
+class Data(PosixPath):
+    """Naming a file that is not there skips the test, as a user may have fetched only some."""
+
+    def __truediv__(self, name):
+        path = super().__truediv__(name)
+        if not path.exists():
+            lacking(f"no data in {path}")
+        return path
+
+    def glob(self, pattern):
+        return iter([*Path(self).glob(pattern)] or lacking(f"no data in {self}/{pattern}"))
+
+
 @pytest.fixture(scope="package")
 def data():
-    """The folder of outside data."""
-    folder = Path(os.environ.get("COLPHYS_DATA", "../shared/data")).absolute()
-    if not (folder / "radiation").is_dir():
-        lacking(f"no data in {folder}")
-    return folder
+    """The folder of outside data; docs/reference/data.md lists its files."""
+    return Data(os.environ.get("COLPHYS_DATA", "../shared/data")).absolute()
 
 
 @pytest.fixture(scope="package")
@@ -82,6 +92,6 @@ def pytest_unconfigure(config):
     skipped = stats.get("skipped", [])
     without_data = sum("no data in" in str(report.longrepr) for report in skipped)
     if without_data:
-        print(f"{without_data} tests were skipped for lack of data; set DATA=")
+        print(f"{without_data} tests were skipped for lack of outside data; see docs/reference/data.md")
     failed = len(stats.get("failed", [])) + len(stats.get("error", []))
     print(f"{len(stats.get('passed', []))} passed, {failed} failed" + (f", {len(skipped)} skipped" if skipped else ""))

@@ -52,6 +52,7 @@ def test_tuning_follows_a_case_and_an_ensemble_of_the_globe(build, data, tmp_pat
         "scores": [{"cover": 0.7 + 0.3 * np.log(ratio / 4.6), "unscored": None} for ratio in ratios],
     }
     (tmp_path / "scores.json").write_text(json.dumps(report))
+    assert (data / "cases" / CASES["bomex"].source).is_file()
     flags = f"bomex --setup global --options {name} --members 4 --rounds 3 --radius 0.4".split()
     paths = ["--globe", tmp_path, "--folder", tmp_path, "--program", build / "bin/colphys", "--data", data]
     search = {"PYTHONPATH": os.pathsep.join(sys.path)}
