@@ -29,6 +29,7 @@ check_library() {
 
 check_command_line() {
     need libnetcdf-dev links netcdf.h "$NETCDF_FLAGS"
+    case $needed in *netcdf*) NETCDF_FLAGS='' ;; esac # UDUNITS may lie beside netCDF, or be there without it
     need libudunits2-dev links udunits2.h "$NETCDF_FLAGS $UDUNITS_FLAGS"
 }
 
