@@ -5,6 +5,7 @@ from pathlib import Path, PosixPath
 
 import pytest
 import saved
+import xarray as xr
 from command import Command
 from harness import lacking, need_derivatives
 from optics_errors import ecckd_options
@@ -65,6 +66,17 @@ def clean():
 @pytest.fixture
 def command(build, tmp_path):
     return Command(build / "bin/colphys", tmp_path)
+
+
+@pytest.fixture
+def small_globe(command):
+    """A few of the demo's columns, with the inputs of one component."""
+
+    def write(component):
+        command.ok("demo", "--components", component, "-o", "globe.nc")
+        return xr.load_dataset(command.folder / "globe.nc").isel(lat=slice(3, None, 6), lon=slice(None, None, 18))
+
+    return write
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import saved
-import xarray as xr
 from readers import assert_restart_keeps_the_bits, at_top
 from saved import at_time, described
 
@@ -46,17 +45,6 @@ def test_the_seas_temperature_may_be_masked_over_land(reader, clean):
 def test_each_component_restarts_from_a_real_file(reader, data, name, components, dt):
     settings = {"q": 1e-4} if "icon" in name else {}
     assert_restart_keeps_the_bits(reader, [data.resolve() / name], components, dt=dt, set=settings)
-
-
-@pytest.fixture
-def small_globe(command):
-    """A few of the demo's columns, with the inputs of one component."""
-
-    def write(component):
-        command.ok("demo", "--components", component, "-o", "globe.nc")
-        return xr.load_dataset(command.folder / "globe.nc").isel(lat=slice(3, None, 6), lon=slice(None, None, 18))
-
-    return write
 
 
 @pytest.mark.parametrize(("component", "dt"), [("microphysics", 10), ("ocean_mixing", 600)])
