@@ -29,7 +29,7 @@ KERNEL real snow_riming(Transfers *t, const Air *air, const Snow *snow, real swe
 {
     const scalar stokes_speed = K(2.975e7); /* m-1 s-1 */
     real droplet = collected_diameter(cloud), speed = flake_speed(snow);
-    const scalar melted_factor = K(0.0509); /* the cube root of FLAKE_MASS / WATER_SPHERE */
+    const scalar melted_factor = K(0.0509); /* the cube root of 0.069 / WATER_SPHERE */
     real melted = melted_factor * rough_exponential(K(2.0 / 3) * snow->log_diameter);
     mask rimes = (snow->diameter > SMALLEST_RIMING_SNOW) & (droplet > K(6e-6)) & (4 * droplet < melted);
     real efficiency = collision_efficiency(droplet, melted, maximum(speed - stokes_speed * square(droplet), K(1e-3)));

@@ -144,8 +144,7 @@ KERNEL real crystals_per_mass(const Spectrum *ice)
 
 /* ---- Snow: its moments follow from its content and the temperature (Field et al. 2005). ---- */
 
-#define FLAKE_MASS K(0.069) /* kg m-2; a flake's mass over its diameter squared */
-#define LN_FLAKE_MASS K(-2.673648774384878)
+#define LN_FLAKE_MASS K(-2.673648774384878) /* a flake's mass over its diameter squared is 0.069 kg m-2 */
 
 /* Moment n is 10^a m^b, where a and b are cubics in n and the temperature [C]. These give a ln 10, and b. */
 KERNEL real moment_log_factor(real t, const scalar n)
