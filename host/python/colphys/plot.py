@@ -53,6 +53,8 @@ def _prepare(dataset: xr.Dataset, name: str, axes: Any, top: float | None) -> tu
         raise ValueError(f"the output has no {name}; it has {', '.join(map(str, dataset.data_vars))}")
     stated = dataset[name].attrs.get("units", "1")
     unit, factor = _CUSTOMARY_UNITS.get(stated, (stated, 1))
+    if "mass_flux" in name:  # of air, so no depth of water
+        unit, factor = stated, 1
     field, levels = dataset[name] * factor, _vertical(dataset, dataset[name])
     axes = axes or plt.gca()
     axes.set_title(textwrap.fill(name if unit == "1" else f"{name} ({unit})", 40), fontsize="medium")
@@ -102,7 +104,7 @@ def _draw_along(
 def profile(dataset: xr.Dataset, name: str, axes: Any = None, top: float | None = None, **style: Any) -> Any:
     """Draws the mean over all times and columns against the vertical, with a line for each member.
 
-    Here and below, `top` is in km for `scm` output (by default 20), and in hPa for any other. `style` goes to
+    In all these functions, `top` is in km for `scm` output (by default 20), and in hPa for any other. `style` goes to
     matplotlib, and the result is its axes.
     """
     field, levels, axes = _prepare(dataset, name, axes, top)
@@ -122,7 +124,7 @@ def _elapsed(time: xr.DataArray) -> xr.DataArray:
 
 
 def section(dataset: xr.Dataset, name: str, axes: Any = None, top: float | None = None, **style: Any) -> Any:
-    """Draws a time-height section, or the time series of a surface field."""
+    """Draws a time-height section of the members' mean, or the time series of a surface field."""
     field, levels, axes = _prepare(dataset, name, axes, top)
     if "time" not in field.dims:
         raise ValueError(f"{name} does not vary in time")
@@ -138,7 +140,7 @@ def _latitude(dataset: xr.Dataset) -> xr.DataArray | None:
 
 
 def zonal_mean(dataset: xr.Dataset, name: str, axes: Any = None, top: float | None = None, **style: Any) -> Any:
-    """Draws the mean of the columns at each latitude, or in each band of latitude if the grid is unstructured."""
+    """Draws the unweighted mean of the columns at each latitude, or in bands of latitude on an unstructured grid."""
     field, levels, axes = _prepare(dataset, name, axes, top)
     latitude = _latitude(dataset)
     if latitude is None or not set(latitude.dims) <= set(field.dims):
@@ -163,9 +165,10 @@ _KINDS = {"profile": profile, "section": section, "zonal_mean": zonal_mean}
 
 
 def overview(dataset: xr.Dataset, names: Sequence[str] = (), kind: str | None = None, top: float | None = None) -> Any:
-    """Returns a figure with a panel for each name, by default the usual fields. `kind` names a function above.
+    """Returns a figure with a panel for each name, by default the usual fields, as `python -m colphys.plot` draws it.
 
-    The default is zonal means if there are latitudes, else sections if there are times, else profiles.
+    `kind` is "zonal_mean", "section" or "profile". By default it is the first if there are latitudes, else the second
+    if there are times.
     """
     if not kind:
         over_time = dataset.sizes.get("time", 1) > 1
