@@ -15,13 +15,18 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* ---- Limits and statuses ---- */
+
+/* The version of this header, and the largest sizes that a handle takes. */
 #define COLPHYS_VERSION "0.2.0"
 #define COLPHYS_MAX_LEVELS 1024
 #define COLPHYS_MAX_COLUMNS 2000000000
 #define COLPHYS_MAX_EXTENT 1024 /* bands or tracers in one field */
 
+/* A handle: some components of the physics for a fixed number of columns and levels, with their options and arrays. */
 typedef struct colphys colphys;
 
+/* What most calls return. After an error, colphys_message gives the cause. */
 typedef enum colphys_status {
     COLPHYS_OK = 0,
     COLPHYS_ERROR_USAGE = 1,  /* an unknown name, a missing field, a wrong shape or a bad option value */
@@ -33,10 +38,13 @@ typedef enum colphys_status {
 
 /* ---- Life cycle ---- */
 
-/* `components` is a comma-separated list, such as "radiation" or "gwd,turbulence". They run in the order of `physics`,
- * unless the option `order` gives another. In "physics,cloud=other", one component stands in for another.
+/* Makes a handle for `columns` columns of `levels` layers. `components` is a comma-separated list, such as "radiation"
+ * or "gwd,turbulence". They run in the order of `physics`, unless the option `order` gives another.
+ * In "physics,cloud=other", one component stands in for another.
  * On failure *handle still carries the message (it is NULL only when memory ran out), and must be destroyed. */
 colphys_status colphys_create(colphys **handle, const char *components, int64_t columns, int levels);
+
+/* Frees the handle, and any memory from colphys_allocate. The caller's own arrays are left alone. */
 void colphys_destroy(colphys *handle);
 
 /* One step of `dt` seconds: writes the bound exports, and advances the state fields in place.
@@ -51,14 +59,17 @@ colphys_status colphys_tendencies(colphys *handle, double dt);
  * climate would be wrong. It is for looking at one state. */
 colphys_status colphys_diagnose(colphys *handle, double dt);
 
+/* Which of the three kinds of step colphys_start takes. */
 typedef enum colphys_mode { COLPHYS_RUN = 0, COLPHYS_TENDENCIES = 1, COLPHYS_DIAGNOSE = 2 } colphys_mode;
 
-/* Any of the three, in two halves. If all arrays are in GPU memory, colphys_start only queues the step on the handle's
+/* A step, in two halves. If all arrays are in GPU memory, colphys_start only queues the step on the handle's
  * stream; otherwise it does the step. More steps can be started, and arrays bound anew, before colphys_wait.
  * colphys_wait returns when all are done, with the first COLPHYS_ERROR_INPUT or _RESULT among them. The steps that
  * follow a refused input do nothing. */
 colphys_status colphys_start(colphys *handle, double dt, colphys_mode mode);
 colphys_status colphys_wait(colphys *handle);
+
+/* ---- Errors ---- */
 
 /* Values of the export column_status. With the option bad_columns=skip, a column that is not OK keeps its state, and
  * its other exports are 0. The call then succeeds, and colphys_last_error describes the first such column. */
@@ -67,7 +78,7 @@ enum { COLPHYS_COLUMN_OK = 0, COLPHYS_COLUMN_BAD_INPUT = 1, COLPHYS_COLUMN_BAD_R
 /* Why the last failed call on this handle failed. Columns, levels and bands count from 0. */
 const char *colphys_message(const colphys *handle);
 
-/* The same as data. The library owns the record, and later versions may add members at its end. */
+/* The last failure, as data. The library owns the record, and later versions may add members at its end. */
 typedef struct colphys_error {
     int32_t status;          /* a colphys_status; COLPHYS_OK if no call has failed */
     int32_t level, extra;    /* the level, and the band or tracer, of a refused value; else -1 */
@@ -92,8 +103,10 @@ colphys_status colphys_set_table(colphys *handle, const char *option, const char
 
 /* ---- Fields ---- */
 
+/* The type of an array's values. Either works with either precision of the kernels. */
 typedef enum colphys_type { COLPHYS_FLOAT32 = 0, COLPHYS_FLOAT64 = 1 } colphys_type;
 
+/* Where an array is held. */
 typedef enum colphys_memory {
     COLPHYS_HOST = 0,
     COLPHYS_DEVICE = 1, /* on the handle's GPU; never crosses the host link */
@@ -126,14 +139,16 @@ typedef struct colphys_view {
  * must live until it is replaced. A NULL view unbinds. An export that is not bound is not computed. */
 colphys_status colphys_bind(colphys *handle, const char *name, const colphys_view *view);
 
-/* ---- What a handle offers. The library owns these records, and later versions may add members at their ends. ---- */
+/* ---- What a handle offers ---- */
 
+/* What the components do with a field. */
 typedef enum colphys_role {
     COLPHYS_IMPORT = 0, /* read */
     COLPHYS_EXPORT = 1, /* written */
     COLPHYS_STATE = 2   /* read and advanced. The handle keeps an optional one itself if it is not bound. */
 } colphys_role;
 
+/* How many values a field has in a column. */
 typedef enum colphys_shape {
     COLPHYS_SURFACE = 1,    /* one value for each column */
     COLPHYS_LAYERS = 2,     /* levels */
@@ -141,6 +156,7 @@ typedef enum colphys_shape {
     COLPHYS_BETWEEN = 4     /* levels - 1: between neighbouring layers */
 } colphys_shape;
 
+/* Describes a field. The library owns the record, and later versions may add members at its end. */
 typedef struct colphys_field {
     const char *name;
     const char *alias;         /* another name that is accepted, or "" */
@@ -169,6 +185,7 @@ typedef struct colphys_field {
     int32_t defaulted;        /* an import that nothing gives, so that `assumed` is in use */
 } colphys_field;
 
+/* What kind of value an option takes. */
 typedef enum colphys_option_kind {
     COLPHYS_TUNABLE = 0, /* a number that colphys_bind can also vary by column */
     COLPHYS_INTEGER = 1,
@@ -178,6 +195,7 @@ typedef enum colphys_option_kind {
     COLPHYS_NAMES = 5  /* comma-separated names */
 } colphys_option_kind;
 
+/* Describes an option. The library owns the record, and later versions may add members at its end. */
 typedef struct colphys_option {
     const char *name;
     const char *description;
@@ -190,14 +208,18 @@ typedef struct colphys_option {
     double minimum, maximum;
 } colphys_option;
 
-/* Each returns NULL past the end of its list, or for an unknown name (colphys_message then names the nearest one). */
+/* The names that colphys_create accepts, from index 0; NULL past the end. */
 const char *colphys_component_at(int index);
+
+/* A handle's fields and options, by an index from 0 or by name. Each returns NULL past the end of its list, or for an
+ * unknown name (colphys_message then names the nearest one). */
 const colphys_field *colphys_field_at(colphys *handle, int index);
 const colphys_field *colphys_find_field(colphys *handle, const char *name);
 const colphys_option *colphys_option_at(colphys *handle, int index);
 const colphys_option *colphys_find_option(colphys *handle, const char *name);
 
-/* What the last run chose and met. */
+/* Where and how the last step ran, and how many values it clamped. The library owns the record, and later versions
+ * may add members at its end. */
 typedef struct colphys_report {
     int32_t on_gpu;
     int32_t lanes;
@@ -213,12 +235,14 @@ typedef struct colphys_report {
 } colphys_report;
 const colphys_report *colphys_last_run(const colphys *handle);
 
+/* The version of the library that is linked, and the type that its kernels compute in. */
 const char *colphys_version(void);
-colphys_type colphys_precision(void); /* what the kernels compute in */
+colphys_type colphys_precision(void);
 
 /* ---- GPU ---- */
 
-int colphys_gpu_count(void); /* 0 in a CPU-only build, or without a driver */
+/* How many GPUs there are: 0 in a CPU-only build, or without a driver. */
+int colphys_gpu_count(void);
 
 /* A step starts after the work already in this cudaStream_t, and later work there follows it. The handle also
  * uses streams of its own. The default is CUDA's legacy default stream. */
@@ -249,7 +273,7 @@ double colphys_ice_share(double temperature);
  * `irradiance_factor` is (1 au / distance)^2; it may be NULL. Returns the cosine of the zenith angle. */
 double colphys_sun(double days, double latitude, double longitude, double *irradiance_factor);
 
-/* The same for an interval of up to 1000 years. Returns the mean cosine while the sun is up, and `irradiance_factor`
+/* The sun over an interval of up to 1000 years. Returns the mean cosine while the sun is up, and `irradiance_factor`
  * includes the share of the time that it is, so their product is the mean sunlight on a level plane over that at 1 au.
  * If the interval is empty or dark, this is colphys_sun at its middle. If it runs backward, the results are NaN. */
 double colphys_sun_mean(double first_day, double last_day, double latitude, double longitude,

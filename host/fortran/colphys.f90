@@ -1,5 +1,6 @@
 ! The Fortran 2008 interface to colphys. Compile this file with your model's compiler, and link with -lcolphys.
-! Each function returns COLPHYS_OK or an error, and handle%message() then says why. colphys.h documents the calls.
+! Each function returns COLPHYS_OK or an error, and handle%message() then says why.
+! The comments that start with !> make the manual's page on this interface.
 module colphys
   use, intrinsic :: iso_c_binding
   implicit none
@@ -7,6 +8,7 @@ module colphys
   public :: colphys_handle, colphys_report, colphys_version, colphys_precision, colphys_gpu_count, colphys_sun
   public :: colphys_sun_mean, colphys_error, colphys_constant, colphys_saturation_humidity, colphys_ice_share
 
+  !> The statuses that functions return, the kinds of step, the types of values and the kinds of memory, as in C.
   integer, parameter, public :: COLPHYS_OK = 0, COLPHYS_ERROR_USAGE = 1, COLPHYS_ERROR_INPUT = 2, &
                                 COLPHYS_ERROR_MEMORY = 3, COLPHYS_ERROR_DEVICE = 4, COLPHYS_ERROR_RESULT = 5
   integer, parameter, public :: COLPHYS_MODE_RUN = 0, COLPHYS_MODE_TENDENCIES = 1, COLPHYS_MODE_DIAGNOSE = 2
@@ -15,6 +17,7 @@ module colphys
   integer, parameter :: COLPHYS_UNCHANGING = 1, COLPHYS_SURFACE = 1
   integer(c_int), parameter :: REFUSED = COLPHYS_ERROR_USAGE
 
+  !> Some components of the physics for a fixed grid, with their options and arrays. Call its procedures as h%run(dt).
   type :: colphys_handle
     type(c_ptr) :: ptr = c_null_ptr ! the C handle
     integer, allocatable, private :: grid(:)
@@ -39,12 +42,13 @@ module colphys
     procedure, private :: tendencies_real32, tendencies_real64, start_real32, start_real64
   end type
 
+  !> What h%last_run() returns. Its members are those of the C record.
   type, bind(c) :: colphys_report
     integer(c_int32_t) :: on_gpu = 0, lanes = 0, threads = 0, floating_point = 0
     integer(c_int64_t) :: stride = 0, scratch_bytes = 0, repaired = 0, bytes_to_gpu = 0, bytes_from_gpu = 0, skipped = 0
   end type
 
-  ! As in C, the column, level and extra count from 0, and are -1 where they do not apply.
+  !> What h%last_error() returns. As in C, the column, level and extra count from 0, or are -1 if they do not apply.
   type :: colphys_error
     integer(c_int64_t) :: status = 0, column = -1, level = -1, extra = -1
     character(:), allocatable :: field
@@ -138,11 +142,14 @@ module colphys
       import
       character(kind=c_char), intent(in) :: name(*)
     end function
+    !> Saturation specific humidity [kg kg-1] at a temperature [K] and pressure [Pa].
+    !> `ice` is 0 over liquid, and 1 over ice.
     real(c_double) function colphys_saturation_humidity(temperature, pressure, ice) &
         bind(c, name='colphys_saturation_humidity')
       import
       real(c_double), value :: temperature, pressure, ice
     end function
+    !> The value of `ice` that the schemes use in mixed-phase cloud, at a temperature [K].
     real(c_double) function colphys_ice_share(temperature) bind(c, name='colphys_ice_share')
       import
       real(c_double), value :: temperature
@@ -175,17 +182,22 @@ module colphys
       import
       type(c_ptr), value :: text
     end function
+    !> The type that the kernels compute in: COLPHYS_FLOAT32 or COLPHYS_FLOAT64.
     integer(c_int) function colphys_precision() bind(c, name='colphys_precision')
       import
     end function
+    !> How many GPUs there are: 0 in a CPU-only build, or without a driver.
     integer(c_int) function colphys_gpu_count() bind(c, name='colphys_gpu_count')
       import
     end function
+    !> The cosine of the zenith angle at `days` since 2000-01-01 00:00 UTC, for degrees north and east.
+    !> `irradiance_factor` is (1 au / distance)^2.
     real(c_double) function colphys_sun(days, latitude, longitude, irradiance_factor) bind(c, name='colphys_sun')
       import
       real(c_double), value :: days, latitude, longitude
       real(c_double), intent(out) :: irradiance_factor
     end function
+    !> The mean cosine over an interval while the sun is up. `irradiance_factor` includes the share of time that it is.
     real(c_double) function colphys_sun_mean(first_day, last_day, latitude, longitude, irradiance_factor) &
         bind(c, name='colphys_sun_mean')
       import
@@ -196,7 +208,7 @@ module colphys
 
 contains
 
-  ! For arrays (columns[, levels][, bands]).
+  !> Sets up `components`, such as 'physics' or 'gwd,turbulence', for arrays (columns[, levels][, bands]).
   integer function create_columns(self, components, columns, levels) result(status)
     class(colphys_handle), intent(inout) :: self
     character(*), intent(in) :: components
@@ -204,7 +216,7 @@ contains
     status = create_grid(self, components, [columns], levels)
   end function
 
-  ! For arrays (im, jm[, levels][, bands]), with grid = [im, jm].
+  !> The same for a horizontal grid: with grid = [im, jm], arrays are (im, jm[, levels][, bands]).
   integer function create_grid(self, components, grid, levels) result(status)
     class(colphys_handle), intent(inout) :: self
     character(*), intent(in) :: components
@@ -219,12 +231,14 @@ contains
     end if
   end function
 
+  !> Frees the handle, and any memory from h%allocate. The caller's own arrays are left alone.
   subroutine destroy(self)
     class(colphys_handle), intent(inout) :: self
     if (c_associated(self%ptr)) call c_destroy(self%ptr)
     self%ptr = c_null_ptr
   end subroutine
 
+  !> Starts a step of the kind `mode`, such as COLPHYS_MODE_RUN. With all arrays on the GPU, it returns at once.
   integer function start_real64(self, dt, mode) result(status)
     class(colphys_handle), intent(inout) :: self
     real(c_double), intent(in) :: dt
@@ -240,6 +254,7 @@ contains
     status = self%start(real(dt, c_double), mode)
   end function
 
+  !> Returns when all steps that were started are done, with the first error among them.
   integer function wait_for_steps(self) result(status)
     class(colphys_handle), intent(inout) :: self
     status = self%outcome(c_wait(self%ptr))
@@ -252,6 +267,7 @@ contains
     if (status == COLPHYS_OK) status = self%wait()
   end function
 
+  !> One step of `dt` seconds: writes the bound exports, and advances the state in place.
   integer function run_real64(self, dt) result(status)
     class(colphys_handle), intent(inout) :: self
     real(c_double), intent(in) :: dt
@@ -266,6 +282,7 @@ contains
     if (status == COLPHYS_OK) status = self%wait()
   end function
 
+  !> One step for a host that adds the tendencies itself: writes the exports, and advances only the schemes' memory.
   integer function tendencies_real64(self, dt) result(status)
     class(colphys_handle), intent(inout) :: self
     real(c_double), intent(in) :: dt
@@ -280,6 +297,7 @@ contains
     if (status == COLPHYS_OK) status = self%wait()
   end function
 
+  !> Writes the exports, and advances nothing. Not for time loops: the schemes would never get their memory.
   integer function diagnose_real64(self, dt) result(status)
     class(colphys_handle), intent(inout) :: self
     real(c_double), intent(in) :: dt
@@ -287,6 +305,8 @@ contains
     if (status == COLPHYS_OK) status = self%wait()
   end function
 
+  !> Sets an option, or gives an input field one constant value. `value` may also be an integer or a real.
+  !> A list such as '0.1,0.3' gives one value for each band.
   integer function set_text(self, name, value) result(status)
     class(colphys_handle), intent(inout) :: self
     character(*), intent(in) :: name
@@ -315,13 +335,14 @@ contains
     status = self%outcome(c_set_number(self%ptr, c_text(name), value))
   end function
 
+  !> Makes steps follow the work in this CUDA stream, and later work there follow them.
   integer function set_stream(self, stream) result(status)
     class(colphys_handle), intent(inout) :: self
     type(c_ptr), intent(in) :: stream
     status = self%outcome(c_set_stream(self%ptr, stream))
   end function
 
-  ! Give the address to c_f_pointer.
+  !> Memory for fields, such as COLPHYS_PINNED, which moves fastest to and from a GPU. Give the address to c_f_pointer.
   integer function allocate_memory(self, memory, bytes, address) result(status)
     class(colphys_handle), intent(inout) :: self
     integer, intent(in) :: memory
@@ -330,12 +351,14 @@ contains
     status = self%outcome(c_allocate(self%ptr, int(memory, c_int), bytes, address))
   end function
 
+  !> Frees memory from h%allocate.
   integer function free_memory(self, address) result(status)
     class(colphys_handle), intent(inout) :: self
     type(c_ptr), intent(in) :: address
     status = self%outcome(c_free(self%ptr, address))
   end function
 
+  !> Where and how the last step ran, and how many values it clamped.
   type(colphys_report) function last_run(self)
     class(colphys_handle), intent(in) :: self
     type(colphys_report), pointer :: report
@@ -344,6 +367,7 @@ contains
     last_run = report
   end function
 
+  !> Why the last failed call failed. Columns, levels and bands count from 0.
   function message(self)
     class(colphys_handle), intent(in) :: self
     character(:), allocatable :: message
@@ -354,7 +378,7 @@ contains
     end if
   end function
 
-  ! The last failure or, after a step that skipped columns, what was wrong with the first of them.
+  !> The last failure or, after a step that skipped columns, what was wrong with the first of them.
   type(colphys_error) function last_error(self)
     class(colphys_handle), intent(in) :: self
     type(error_record), pointer :: record
@@ -367,7 +391,7 @@ contains
     last_error%field = fortran_text(record%field)
   end function
 
-  ! A line for each optional input that nothing gives, with what is assumed for it.
+  !> A line for each optional input that nothing gives, with what is assumed for it.
   function defaults(self) result(text)
     class(colphys_handle), intent(in) :: self
     character(:), allocatable :: text
@@ -382,17 +406,20 @@ contains
     end do
   end function
 
+  !> A constant of the schemes in SI units, such as 'gravity' or 'cp_air'; NaN for an unknown name.
   real(c_double) function colphys_constant(name)
     character(*), intent(in) :: name
     colphys_constant = c_constant(c_text(name))
   end function
 
+  !> The version of the library that is linked.
   function colphys_version()
     character(:), allocatable :: colphys_version
     colphys_version = fortran_text(c_version())
   end function
 
-  ! Passes a status on, so that message() describes the latest failure: by `reason`, or else in the library's words.
+  !> For modules that extend this one. Passes a status on, so that h%message() describes the latest failure: by
+  !> `reason`, or else in the library's words.
   integer function outcome(self, status, reason)
     class(colphys_handle), intent(inout) :: self
     integer(c_int), intent(in) :: status
@@ -417,6 +444,7 @@ contains
     text = transfer(letters, text)
   end function
 
+  !> Makes the handle forget the array of a field. An export is then no longer computed.
   integer function unbind(self, name) result(status)
     class(colphys_handle), intent(inout) :: self
     character(*), intent(in) :: name
@@ -571,6 +599,11 @@ contains
     status = bind_array(self, name, COLPHYS_FLOAT64, shape(a), memory, unchanging, [c_loc(a(l(1))), c_loc(a(n(1)))])
   end function
 
+  !> Binds an array of rank 1 to 4 to a field or, with one value for each column, to a tunable option. It is not copied,
+  !> so it must be a `target` or a `pointer`, and stay allocated while it is bound. A pointer that is not associated
+  !> unbinds the field. Sections work: t(1:im, 1:jm, :) skips a halo, and t(:, :, lm:1:-1) turns a bottom-first array.
+  !> `memory` is COLPHYS_DEVICE for an address on the GPU. `unchanging` promises that the values stay, so that they go
+  !> to the GPU only once.
   integer function bind_real64_2d(self, name, a, memory, unchanging) result(status)
     class(colphys_handle), intent(inout) :: self
     character(*), intent(in) :: name

@@ -18,7 +18,8 @@ module colphys_netcdf
 
 contains
 
-  ! Replaces the table of an option, such as 'radiation.lw_gas_table'. On failure, handle%message() says why.
+  !> Replaces the table of an option, such as 'radiation.lw_gas_table'. It is in the module colphys_netcdf:
+  !> compile colphys_netcdf.f90 too, and link with -lcolphys_netcdf.
   integer function colphys_load_table(handle, option, path) result(status)
     type(colphys_handle), intent(inout) :: handle
     character(*), intent(in) :: option, path

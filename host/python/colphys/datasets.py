@@ -118,6 +118,14 @@ def run(
 
     A list of datasets is joined as its files are, and a DataFrame or a dict is a `sounding`. The result is lazy if an
     input is a Dask array. Its attribute `colphys_notes` says what was found and assumed.
+
+    - `components`: which schemes run, as "gwd,turbulence" or a list.
+    - `dt`, `steps`: the time step [s] and how many to take. Without `dt`, the state is not advanced.
+    - `outputs`: the fields to return, as names or a list; by default the principal ones.
+    - `set`: options, and values that override the dataset's: `{"sw_albedo": [0.1, 0.3], "device": "cpu"}`. A field or a
+      tunable option may be a DataArray, and an optics table is a path.
+    - `map`: the variable or expression to read a field from: `{"temperature": "air"}`. A list stacks bands.
+    - `units`: the unit of a variable whose attribute is absent or wrong: `{"air": "degC"}`.
     """
     return execute(*prepare(dataset, components, dt=dt, steps=steps, outputs=outputs, set=set, map=map, units=units))
 

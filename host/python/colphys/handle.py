@@ -23,7 +23,11 @@ MODES = ("run", "tendencies", "diagnose")  # colphys_mode
 
 
 class Error(ValueError):
-    """The library refused a call. `status` is its colphys_status, and the rest is as in colphys_error."""
+    """The library refused a call. `status` is its colphys_status.
+
+    For a refused value, `field`, `column`, `level` and `extra` (the band or tracer) give its place, counting from 0,
+    and `value`, `minimum` and `maximum` give it and its allowed range.
+    """
 
     field = reason = ""
     column = level = extra = -1
@@ -40,7 +44,7 @@ def components() -> list[str]:
 
 
 def gpu_count() -> int:
-    """0 in a CPU-only build, or without a driver."""
+    """How many GPUs there are: 0 in a CPU-only build, or without a driver."""
     return int(lib.colphys_gpu_count())
 
 
@@ -148,10 +152,12 @@ class Handle:
 
     @property
     def fields(self) -> dict[str, SimpleNamespace]:
+        """Describes each field, by name. The records have the members of colphys_field, such as `unit` and `role`."""
         return self._list(lib.colphys_field_at)
 
     @property
     def options(self) -> dict[str, SimpleNamespace]:
+        """Describes each option, by name. The records have the members of colphys_option, such as `value`."""
         return self._list(lib.colphys_option_at)
 
     @property
@@ -162,6 +168,7 @@ class Handle:
     @property
     @locked
     def last_run(self) -> SimpleNamespace:
+        """Where and how the last step ran, and how many values it clamped, with the members of colphys_report."""
         return record(lib.colphys_last_run(self._handle))
 
     @property
@@ -175,12 +182,14 @@ class Handle:
 
     @locked
     def field(self, name: str) -> SimpleNamespace:
+        """One record of `fields`. An unknown name raises an Error that suggests the nearest."""
         pointer = lib.colphys_find_field(self._handle, name.encode())
         self._check(not pointer)
         return record(pointer)
 
     @locked
     def option(self, name: str) -> SimpleNamespace:
+        """One record of `options`. An unknown name raises an Error that suggests the nearest."""
         pointer = lib.colphys_find_option(self._handle, name.encode())
         self._check(not pointer)
         return record(pointer)

@@ -269,7 +269,13 @@ def forcing(
 
     `instantaneous` holds all else, clouds too. `adjusted` lets the temperature above the `tropopause` [Pa] settle
     first; `adjust=False` skips that. Both have the dimensions `boundary` (top, tropopause, surface), `sky` and
-    `spectrum`. The other arguments are those of `run`.
+    `spectrum`. The result also holds `temperature_adjustment` and `tropopause_pressure`.
+
+    - `changes`: new values of fields or options, as for `set`: `{"ch4_vmr": 722e-9}`.
+    - `factors`: factors on fields, whether given or default. A gas may be named by mass or by volume.
+    - `tropopause`: by default the lapse-rate tropopause, or 100 hPa where there is none. It moves to the nearest
+      interface.
+    - `set`, `map`, `units`: as for `run`.
     """
     import xarray as xr
 

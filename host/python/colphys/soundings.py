@@ -28,8 +28,7 @@ class Atmosphere(NamedTuple):
     corners: dict[float, float]  # temperature [K] by height [km]
 
 
-# The first has the temperatures of the U.S. Standard Atmosphere (1976). The others are piecewise-linear
-# approximations to the model atmospheres of McClatchey et al. (1972).
+# The docstring of `sounding` gives their sources.
 # fmt: off
 ATMOSPHERES = {
     "us_standard": Atmosphere(45, 290, 14.2, {
@@ -91,6 +90,17 @@ def sounding(source: Table | str, units: Mapping[str, str] | None = None, *, lev
     """A Dataset for `run`, from a DataFrame, a dict, or the name of a standard atmosphere, which has `levels` layers.
 
     A column's unit comes from `units`, or from its name, as in "p [hPa]" or "t (degC)". Without one it is SI.
+
+    The standard atmospheres are clear and reach 80 km, and their sun is 60 degrees from the zenith. Relative humidity
+    falls linearly with pressure. The first has the temperatures of the U.S. Standard Atmosphere (1976). The others
+    approximate McClatchey et al. (1972) with a few straight lines: for benchmarks, use the published tables.
+
+    | Name | Ground (K) | Water vapour (kg m-2) | Ozone of |
+    |---|---|---|---|
+    | `us_standard` | 288.15 | 14.2 | 45 N, October |
+    | `tropical` | 300 | 41 | 15 N, October |
+    | `midlatitude_summer`, `midlatitude_winter` | 294, 272 | 29, 8.5 | 45 N, July and January |
+    | `subarctic_summer`, `subarctic_winter` | 287, 257 | 21, 4.2 | 60 N, July and January |
     """
     import xarray as xr
 

@@ -19,14 +19,21 @@ Arrays = dict[str, jax.Array]
 
 
 class Step(NamedTuple):
-    state: Arrays  # the state fields among those given, advanced
+    """What `Physics.run` returns. `state` has the state fields among those given, advanced.
+
+    `status` is the export column_status: 0 where all is well. The other columns keep their state and memory.
+    """
+
+    state: Arrays
     memory: Arrays
     outputs: Arrays
-    status: jax.Array  # column_status: 0 where all is well. The other columns keep their state and memory.
+    status: jax.Array
 
 
 class Tendencies(NamedTuple):
-    tendencies: Arrays  # per second, under the names of the state fields that they change
+    """What `Physics.tendencies` returns. Tendencies are per second, under the names of the fields that they change."""
+
+    tendencies: Arrays
     memory: Arrays
     outputs: Arrays
     status: jax.Array
@@ -65,10 +72,11 @@ class Physics:
 
     @property
     def dtype(self) -> Any:
-        """Of the memory and the outputs: the library's, as far as JAX allows it."""
+        """The type of the memory and the outputs: the library's, as far as JAX allows it."""
         return jax.dtypes.canonicalize_dtype(self._handle.dtype)
 
     def describe(self, name: str) -> SimpleNamespace:
+        """The record of a field or a tunable option, with its `name`, `role` and `shape`."""
         return describe(self._handle, name)
 
     def memory(self, fields: Fields) -> Arrays:
