@@ -1,5 +1,5 @@
 /* Mathematical functions that give the same bits everywhere. Those that work on a number's bits are in elementary.h.
- * docs/how-to/extending.md gives their measured errors. */
+ * docs/reference/kernels.md gives their measured errors. */
 #ifndef KERNELS_MATHS_H
 #define KERNELS_MATHS_H
 

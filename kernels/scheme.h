@@ -1,4 +1,4 @@
-/* What every scheme's stages receive. docs/how-to/extending.md explains the tables of fields and options. */
+/* What every scheme's stages receive. docs/reference/kernels.md explains the tables of fields and options. */
 #ifndef KERNELS_SCHEME_H
 #define KERNELS_SCHEME_H
 

@@ -6,12 +6,15 @@ failure. Its `python` blocks then run as one script. A comment on the line befor
 
     <!-- not run: REASON -->    skips the block
     <!-- file: NAME -->         saves the block as NAME
+
+With --draw, a picture that a page both saves and shows replaces the one in docs/pictures.
 """
 
 import argparse
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"(?:^<!-- (not run|file): ([^\n]*?) -->\n+)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PICTURE = re.compile(r"\]\(\.\./pictures/(.*?)\)")
 
 
 def script_of(page: str) -> str:
@@ -35,7 +39,7 @@ def script_of(page: str) -> str:
     return "\n".join(shell)
 
 
-def run_page(page: Path, data: Path, library: Path) -> bool:
+def run_page(page: Path, data: Path, library: Path, draw: bool) -> bool:
     script = script_of(page.read_text())
     with tempfile.TemporaryDirectory() as folder:
         tree, prefix = Path(folder, "colphys"), Path(folder, "prefix")
@@ -69,6 +73,9 @@ def run_page(page: Path, data: Path, library: Path) -> bool:
             text=True,
             check=False,
         )
+        for name in PICTURE.findall(page.read_text()) if draw else ():
+            for picture in set(Path(folder).rglob(name)) - {tree / "docs/pictures" / name}:
+                shutil.copy(picture, ROOT / "docs/pictures")
     passed = bool(script) and result.returncode == 0
     print(f"{page}: {'ran' if passed else 'FAILED' if script else 'FAILED, as it holds nothing to run'}", flush=True)
     if result.returncode:
@@ -81,8 +88,10 @@ def main() -> int:
     parser.add_argument("pages", nargs="+", type=Path)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--library", type=Path, required=True, help="libcolphys.so, in a build folder of this tree")
+    parser.add_argument("--draw", action="store_true")
     arguments = parser.parse_args()
-    results = [run_page(page, arguments.data.resolve(), arguments.library.resolve()) for page in arguments.pages]
+    data, library = arguments.data.resolve(), arguments.library.resolve()
+    results = [run_page(page, data, library, arguments.draw) for page in arguments.pages]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return int(not all(results))
 

@@ -3,6 +3,7 @@
 set -euo pipefail
 colphys=$1 folder=$2
 schemes=(radiation gwd turbulence convection cloud)
+others=(surface microphysics sun sounding ocean_mixing delta_eddington)
 
 table() {
     "$colphys" "$@" | tr -s ' '
@@ -12,6 +13,7 @@ table() {
     cat <<'END'
 # Fields
 
+A field is an array that a component reads or writes, under the same name in C, Fortran, Python and netCDF.
 `make docs` generates this page from `colphys fields COMPONENTS`, which also lists any other combination.
 
 | Role | The component |
@@ -24,7 +26,7 @@ table() {
 A column of n layers has n + 1 interfaces, and n - 1 values between layers. An input outside its allowed range is
 refused. `sorad` and `irrad` each have their part of the fields of `radiation`.
 END
-    for component in "${schemes[@]}" delta_eddington; do
+    for component in "${schemes[@]}" "${others[@]}"; do
         printf '\n## %s\n\n' "$component"
         table fields "$component"
     done
@@ -38,10 +40,17 @@ END
 
 `make docs` generates this page from `colphys options`. The values are the defaults.
 
-Set an option with `--set NAME=VALUE`, or with `colphys_set`. Those without a dot in their name choose how a run is
-carried out, and change no result. A scheme's option that takes any number in a range can also be bound to an array, with
-one value for each column. A list is of numbers separated by commas; wavelengths must rise.
+Set an option with `--set NAME=VALUE`, or with `colphys_set`. A scheme's option that takes any number in a range is
+*tunable*: it can also be bound to an array, with one value for each column. A list is of numbers separated by commas;
+wavelengths must rise.
+
+## For every component
 
 END
-    table options physics,delta_eddington
+    table options gwd | grep -v '^gwd\.'
+    for component in "${schemes[@]}" "${others[@]}"; do
+        if own=$(table options "$component" | grep "^$component\."); then
+            printf '\n## %s\n\n%s\n%s\n' "$component" "$(table options "$component" | sed -n 1,2p)" "$own"
+        fi
+    done
 } >"$folder/options.md"

@@ -28,7 +28,7 @@ def sample(low, high):
     return x[(low <= x) & (x <= high)]
 
 
-# As docs/how-to/extending.md names it: the function here, the exact one, and the range of x.
+# As docs/reference/kernels.md names it: the function here, the exact one, and the range of x.
 FUNCTIONS = {
     "exponential(x)": ("exponential", lambda x, y: np.exp(x), -80, 80),
     "decay(x).left": ("decay_left", lambda x, y: np.exp(-x), 0, 25),
@@ -51,7 +51,7 @@ def test_errors_are_within_the_documented_ulps(build, title, precision):
     exact = exact_function(x.astype(np.longdouble), y.astype(np.longdouble))
     ulps = (np.abs(call(build, precision, name, x, y) - exact) / np.spacing(np.abs(exact).astype(precision))).max()
     print(f"{title}: {ulps:.2f} ulps")
-    page = (Path(__file__).parents[2] / "docs/how-to/extending.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/kernels.md").read_text()
     documented = re.search(rf"`{re.escape(title)}` \|.*\| ([\d.]+) \| ([\d.]+) \|", page).groups()
     assert ulps <= float(documented[PRECISIONS.index(precision)])
 
