@@ -6,7 +6,8 @@
 
 PLOTS ?= $(BUILD)/cases
 DOUBLE_BUILD := $(patsubst %-single,%,$(BUILD))-double
-RUN_CASES = COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m validate.cases \
+WITH_COLPHYS = COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON)
+RUN_CASES = $(WITH_COLPHYS) -m validate.cases \
             --program $(BUILD)/bin/colphys --data "$(DATA)" --folder $(BUILD)/cases --flags="$(SCM_FLAGS)" \
             $(SETUPS:%=--setup %)
 
@@ -16,14 +17,14 @@ cases: all
 validate: all
 	$(RUN_CASES) --plots "$(PLOTS)" $(CASES)
 kinematic: library
-	COLPHYS_LIBRARY=$(abspath $(SHARED_LIB)) PYTHONPATH=host/python $(TEST_PYTHON) -m validate.cases.kinematic \
+	$(WITH_COLPHYS) -m validate.cases.kinematic \
 	  --data "$(DATA)" --plots "$(PLOTS)"
 validation-page: all
 	$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md cases
 	$(RUN_CASES) --plots docs/pictures --table docs/science/validation.md slab --setup both slab
 
-precision: $(BUILD)/bin/colphys
+precision: $(BUILD)/bin/colphys $(SHARED_LIB)
 	$(MAKE) PRECISION=double BUILD=$(DOUBLE_BUILD) $(DOUBLE_BUILD)/bin/colphys
 	$(MAKE) bench-fastmath
-	$(TEST_PYTHON) -m validate.cases.precision --folder $(BUILD)/cases --flags="$(SCM_FLAGS)" \
+	$(WITH_COLPHYS) -m validate.cases.precision --folder $(BUILD)/cases --flags="$(SCM_FLAGS)" \
 	  float64=$(DOUBLE_BUILD)/bin/colphys float32=$< FASTMATH=$(FASTMATH_BUILD)/bin/colphys

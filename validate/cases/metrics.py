@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from colphys import constants
+
 HOUR, DAY = 3600, 86400
-GRAVITY, CP, LATENT_VAPORISATION = 9.80665, 1004.68, 2.4665e6
+GRAVITY, CP, LATENT_VAPORISATION = (constants[name] for name in ("gravity", "cp_air", "latent_vaporisation"))
 VISIBLE_CLOUD = 1e-3  # fraction
 RAINING = 1 / DAY  # kg m-2 s-1
 
