@@ -55,9 +55,8 @@ static void read_piece(Side *side, const int64_t *start, const int64_t *count)
     if (netcdf_is_numeric(at->type))
         source_read(side->source, side->index, start, count, side->values);
     nc_inq_type(at->file, at->type, NULL, &side->bytes);
-    int status = nc_get_vara(at->file, at->id, (const size_t *)start, (const size_t *)count, side->stored);
-    if (status != NC_NOERR)
-        fail("cannot read '%s' of %s: %s", variable_of(side)->name, variable_of(side)->origin, nc_strerror(status));
+    source_check(variable_of(side),
+                 nc_get_vara(at->file, at->id, (const size_t *)start, (const size_t *)count, side->stored));
 }
 
 static bool same_value(const Side *a, const Side *b, int64_t i)

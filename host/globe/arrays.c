@@ -108,7 +108,7 @@ colphys_status arrays_bind(Arrays *arrays, const Sample *inputs, Exports exports
             status = add_array(arrays, field, source->levels, source);
     }
     for (int i = 0; !status && (field = colphys_field_at(arrays->handle, i)); i++) {
-        int levels = levels_of_shape(field->shape, inputs->levels);
+        int levels = levels_in(field->shape, inputs->levels);
         bool wanted = field->role == COLPHYS_EXPORT ? *field->scheme && (field->principal || exports == ALL_EXPORTS)
                                                     : field->role == COLPHYS_STATE && !isnan(field->initial);
         if (wanted && levels > 0 && !field->given)

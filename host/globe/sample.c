@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int levels_of_shape(int32_t shape, int levels)
-{
-    return shape == COLPHYS_SURFACE ? 1 : levels + (shape == COLPHYS_INTERFACES) - (shape == COLPHYS_BETWEEN);
-}
-
 int64_t sample_size(const Sample *sample, const SampleField *field)
 {
     return sample->columns * field->extent * field->levels;
@@ -74,7 +69,7 @@ bool sample_add_declared(Sample *sample, colphys *handle)
         if (!(stated || lacking) || !still_needed(handle, field) || sample_find(sample, field->name))
             continue;
         const SampleField *added =
-            sample_add(sample, field->name, field->extent, levels_of_shape(field->shape, sample->levels));
+            sample_add(sample, field->name, field->extent, levels_in(field->shape, sample->levels));
         if (!added)
             return false;
         double middle = (field->minimum + field->maximum) / 2;
@@ -95,7 +90,7 @@ bool sample_add_weather(Sample *sample, colphys *handle, const GlobePlace *place
     const colphys_field *field;
     for (int i = 0; (field = colphys_field_at(handle, i)); i++)
         if (globe_values(&column, field->name) && still_needed(handle, field) && !sample_find(sample, field->name) &&
-            !sample_add(sample, field->name, 1, levels_of_shape(field->shape, sample->levels)))
+            !sample_add(sample, field->name, 1, levels_in(field->shape, sample->levels)))
             return false;
 #pragma omp parallel for private(column) if (sample->columns > 256)
     for (int64_t c = 0; c < sample->columns; c++) {

@@ -2,6 +2,7 @@
 #ifndef COLPHYS_SAMPLE_H
 #define COLPHYS_SAMPLE_H
 
+#include "common/shapes.h"
 #include "globe.h"
 
 #include <stdbool.h>
@@ -22,9 +23,6 @@ typedef struct Sample {
     int count;
     SampleField fields[SAMPLE_MAX_FIELDS];
 } Sample;
-
-/* How many values a field of this shape has in the vertical. */
-int levels_of_shape(int32_t shape, int levels);
 
 /* Adds a field of zeros. Returns NULL if there is no room. */
 SampleField *sample_add(Sample *sample, const char *name, int extent, int levels);

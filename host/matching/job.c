@@ -147,11 +147,6 @@ Quantity *job_grid(const MatchJob *job)
     return pressure ? pressure : job_quantity(job, "depth_hl");
 }
 
-int levels_in(int shape, int layers)
-{
-    return shape == COLPHYS_SURFACE ? 1 : layers + (shape == COLPHYS_INTERFACES) - (shape == COLPHYS_BETWEEN);
-}
-
 int64_t values_per_column(const MatchJob *job, const Quantity *quantity)
 {
     return (int64_t)levels_in(quantity->field.shape, job->layout.levels) * quantity->field.extent;

@@ -2,6 +2,8 @@
 #ifndef COLPHYS_MATCHING_JOB_H
 #define COLPHYS_MATCHING_JOB_H
 
+#include "common/shapes.h"
+#include "matching/conventions/units.h"
 #include "matching/matching.h"
 
 #include <setjmp.h>
@@ -90,14 +92,6 @@ typedef struct Strides {
 
 typedef enum PressureRecipe { PRESSURE_GIVEN, FROM_HYBRID, FROM_THICKNESS, FROM_EDGES, FROM_MID_LEVELS } PressureRecipe;
 
-typedef enum Calendar { GREGORIAN, JULIAN, NO_LEAP, ALL_LEAP, DAYS_360 } Calendar;
-
-/* How the values of the quantity `time` count. */
-typedef struct Clock {
-    Calendar calendar;
-    bool as_digits; /* in MATCH_DATE_UNIT, and not as days */
-} Clock;
-
 /* Notes are given in this order. */
 typedef enum Weight { WARNING, ASSUMPTION, REMARK, WEIGHTS } Weight;
 
@@ -131,7 +125,7 @@ struct MatchJob {
     int level_position;                       /* how many dimensions of the grid come before the vertical one */
     bool sounding;                            /* one column, sampled along some dimension such as time */
     PressureRecipe pressure_recipe;
-    Clock clock;
+    Clock clock, bounds_clock; /* of time and time_bounds */
     bool irradiance_at_1_au;   /* so it is scaled to the date, if there is one */
     double period_before;      /* the share of averaging_period that lies before `time` */
     const char *aerosol_types; /* for the library's option, or NULL */
@@ -178,7 +172,6 @@ Quantity *job_quantity(const MatchJob *job, const char *name); /* an input or an
 Quantity *job_field(const MatchJob *job, const char *name);    /* one of the handle's, in any role, or NULL */
 Quantity *job_used(const MatchJob *job, const char *name);     /* the same, if it is used */
 Quantity *job_grid(const MatchJob *job);                       /* the handle's pressure_hl or depth_hl, or NULL */
-int levels_in(int shape, int layers);
 int64_t values_per_column(const MatchJob *job, const Quantity *quantity);
 const double *column_of(const MatchJob *job, const Quantity *quantity, int64_t column);
 
@@ -276,15 +269,7 @@ extern const Form match_forms[];
 typedef enum Ratio { UNSTATED_RATIO, MASS_RATIO, MOLE_RATIO } Ratio;
 Ratio stated_ratio(const Variable *variable);
 bool has_pressure_unit(const Variable *variable);
-const char *find_conversion(const MatchJob *job, const char *from, const char *to, double *scale, double *offset);
 void plan_units(MatchJob *job);
-
-/* calendar.c */
-bool is_time_unit(const char *unit);
-bool parse_time_unit(const MatchJob *job, const char *unit, const char *calendar, Reading *reading, Clock *clock);
-double day_of_sun(Clock clock, double time); /* days since 2000-01-01, for colphys_sun */
-double days_between(Clock clock, double first, double last);
-double day_of_year(double day);
 
 /* ---- 1_view/ ---- */
 

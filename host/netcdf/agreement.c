@@ -23,9 +23,8 @@ static bool agree(const Source *source, int first, int second)
     if (strcmp(match_attribute(twin, "units"), unit) != 0)
         convert_pair(NULL, match_attribute(twin, "units"), unit, pair);
     bool is_time = strstr(unit, " since ") && !convert_pair(NULL, unit, "s since 2000", seconds);
-    int64_t lengths[MATCH_MAX_RANK], start[MATCH_MAX_RANK], count[MATCH_MAX_RANK], total = 1;
-    for (int axis = 0; axis < variable->rank; axis++)
-        total *= lengths[axis] = source->dimensions[variable->dimensions[axis]].length;
+    int64_t lengths[MATCH_MAX_RANK], start[MATCH_MAX_RANK], count[MATCH_MAX_RANK];
+    int64_t total = source_shape(source, variable, lengths);
     for (int64_t done = 0, size; done < total; done += size) {
         size = match_box(variable->rank, lengths, done, PIECE, start, count);
         source_read(source, first, start, count, a);

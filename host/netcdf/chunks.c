@@ -68,21 +68,13 @@ static int64_t element_bytes(const Stored *at)
     return fits_float(at->type) ? sizeof(float) : sizeof(double);
 }
 
-static int64_t lengths_of(const Source *source, const MatchVariable *variable, int64_t *lengths)
-{
-    int64_t total = 1;
-    for (int axis = 0; axis < variable->rank; axis++)
-        total *= lengths[axis] = source->dimensions[variable->dimensions[axis]].length;
-    return total;
-}
-
 /* Moves a box between memory and the scratch file, in runs that are contiguous in both. Returns its size. */
 static int64_t transfer(const Source *source, int index, const int64_t *start, const int64_t *count, char *box,
                         bool store)
 {
     const MatchVariable *variable = &source->variables[index];
     int64_t lengths[MATCH_MAX_RANK] = {0}, size = element_bytes(&source->stored[index]), run = 1, total = 1;
-    lengths_of(source, variable, lengths);
+    source_shape(source, variable, lengths);
     bool whole = true;
     for (int axis = variable->rank - 1; axis >= 0; axis--) {
         total *= count[axis];
@@ -127,7 +119,7 @@ static void copy_chunks(const Source *source, int index)
     size_t chunk[MATCH_MAX_RANK], elements = 1;
     int64_t lengths[MATCH_MAX_RANK], across[MATCH_MAX_RANK], chunks = 1;
     find_chunk(at, chunk);
-    lengths_of(source, variable, lengths);
+    source_shape(source, variable, lengths);
     for (int axis = 0; axis < variable->rank; axis++) {
         chunks *= across[axis] = (lengths[axis] - 1) / (int64_t)chunk[axis] + 1;
         elements *= chunk[axis];
@@ -184,7 +176,7 @@ void source_prepare_chunks(Source *source, const MatchJob *job, const char *neig
         if (source->scratch < 0)
             open_scratch(source, neighbour);
         at->scratch_at = end;
-        end += lengths_of(source, &source->variables[v], (int64_t[MATCH_MAX_RANK]){0}) * element_bytes(at);
+        end += source_shape(source, &source->variables[v], (int64_t[MATCH_MAX_RANK]){0}) * element_bytes(at);
         copy_chunks(source, v);
     }
     end_if_a_rank_failed();

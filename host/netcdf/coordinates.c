@@ -8,19 +8,16 @@
 
 enum { PIECE = 1 << 16 };
 
-static void copy_values(const Source *source, int index, const int64_t *lengths, Output *output, int copy)
+static void copy_values(const Source *source, int index, Output *output, int copy)
 {
     const MatchVariable *variable = &source->variables[index];
     const Stored *at = &source->stored[index];
-    int64_t start[MATCH_MAX_RANK], count[MATCH_MAX_RANK], total = 1;
-    for (int axis = 0; axis < variable->rank; axis++)
-        total *= lengths[axis];
+    int64_t lengths[MATCH_MAX_RANK], start[MATCH_MAX_RANK], count[MATCH_MAX_RANK];
+    int64_t total = source_shape(source, variable, lengths);
     void *values = allocate(PIECE, sizeof(double));
     for (int64_t done = 0, size; done < total; done += size) {
         size = match_box(variable->rank, lengths, done, PIECE, start, count);
-        int status = nc_get_vara(at->file, at->id, (size_t *)start, (size_t *)count, values);
-        if (status != NC_NOERR)
-            fail("cannot read '%s' of %s: %s", variable->name, variable->origin, nc_strerror(status));
+        source_check(variable, nc_get_vara(at->file, at->id, (size_t *)start, (size_t *)count, values));
         output_check(output, nc_put_vara(output->file, copy, (size_t *)start, (size_t *)count, values));
         if (at->type == NC_STRING)
             nc_free_string((size_t)size, values);
@@ -39,10 +36,8 @@ static int copy_variable(const Source *source, int index, Output *output)
     const MatchVariable *variable = &source->variables[index];
     const Stored *at = &source->stored[index];
     int dimensions[MATCH_MAX_RANK], copy;
-    int64_t lengths[MATCH_MAX_RANK] = {0};
     for (int axis = 0; axis < variable->rank; axis++) {
         const MatchDimension *dimension = &source->dimensions[variable->dimensions[axis]];
-        lengths[axis] = dimension->length;
         dimensions[axis] = output_dimension(output, dimension->name, (size_t)dimension->length);
     }
     output_check(output, nc_def_var(output->file, variable->name, at->type, variable->rank, dimensions, &copy));
@@ -53,7 +48,7 @@ static int copy_variable(const Source *source, int index, Output *output)
             !(labels && has_word("_FillValue missing_value", name)))
             nc_copy_att(at->file, at->id, name, output->file, copy);
     output_text(output, copy, "units", match_attribute(variable, "units"));
-    copy_values(source, index, lengths, output, copy);
+    copy_values(source, index, output, copy);
     return copy;
 }
 

@@ -150,7 +150,12 @@ Source *source_open(int count, const char *const *paths, const Settings *units)
         const char *format = attribute_text(source, (Stored){source->files[i], NC_GLOBAL, 0}, "colphys_format");
         if (strtod(format, NULL) > match_format())
             fail("%s has colphys_format %s, and this version reads up to %d", paths[i], format, match_format());
+        int before = source->variable_count, groups = 0;
         add_variables(source, paths[i], source->files[i], true, units);
+        nc_inq_grps(source->files[i], &groups, NULL);
+        if (groups && units)
+            (source->variable_count > before ? note : fail)(
+                "%s has groups, which are not read; `ncks -G : -g GROUP IN.nc OUT.nc` moves one to the root", paths[i]);
     }
     source->global.origin = *paths;
     add_attributes(source, (Stored){*source->files, NC_GLOBAL}, &source->global);
@@ -176,6 +181,14 @@ void source_close(Source *source)
     free(source->variables);
     free(source->stored);
     free(source);
+}
+
+int64_t source_shape(const Source *source, const MatchVariable *variable, int64_t *lengths)
+{
+    int64_t total = 1;
+    for (int axis = 0; axis < variable->rank; axis++)
+        total *= lengths[axis] = source->dimensions[variable->dimensions[axis]].length;
+    return total;
 }
 
 static int read_dates(const Stored *at, int rank, const int64_t *start, const int64_t *count, size_t total,

@@ -31,6 +31,9 @@ typedef struct Source {
 Source *source_open(int count, const char *const *paths, const Settings *units);
 void source_close(Source *source);
 
+/* Gives the lengths of a variable's dimensions, and returns their product. */
+int64_t source_shape(const Source *source, const MatchVariable *variable, int64_t *lengths);
+
 /* Reads a box of values, unpacked, with NaN for those that are missing. */
 void source_read(const Source *source, int variable, const int64_t *start, const int64_t *count, double *values);
 

@@ -1,14 +1,16 @@
 #include "scm/case_file.h"
 
+#include "common/constants.h"
 #include "common/portable.h"
 #include "common/report.h"
+#include "matching/conventions/units.h"
 #include "netcdf/file.h"
+#include "netcdf/source.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <udunits2.h>
 
 #define TOP_OF_CONSTANT 1e5 /* m; of a profile that --set gives */
 /* A sonde may sink this far on its way up: in metres, and in the logarithm of pressure. */
@@ -18,9 +20,13 @@
 typedef struct Variable {
     int id, rank; /* the id is -1 if there is none */
     char name[NC_MAX_NAME + 1];
-    int dimensions[4];
-    size_t shape[4], size;
+    size_t shape[MATCH_MAX_RANK], size;
+    int time, level;      /* dimensions, or -1. Any others should have length 1. */
+    size_t times, levels; /* their lengths, or 1 */
+    bool level_first;
 } Variable;
+
+static const MatchSource udunits = {.convert = convert_pair};
 
 Word word(const char *format, ...)
 {
@@ -58,8 +64,6 @@ void case_file_close(CaseFile *file, Settings *settings)
     settings->count = left;
     free(file->taken);
     nc_close(file->id);
-    if (file->units)
-        ut_free_system(file->units);
 }
 
 /* ---- What --set gives in the file's place ---- */
@@ -143,9 +147,37 @@ double number_attribute(const CaseFile *file, const char *name, double if_absent
 
 /* ---- Variables ---- */
 
+static bool is_time(const CaseFile *file, int dimension)
+{
+    char name[NC_MAX_NAME + 1];
+    int axis;
+    nc_inq_dimname(file->id, dimension, name);
+    return !strncmp(name, "time", 4) || !strcmp(name, "t0") ||
+           (nc_inq_varid(file->id, name, &axis) == NC_NOERR && is_time_unit(text_of(file, axis, "units", "").text));
+}
+
+/* The format has (time, level), but xarray and NCO transpose, squeeze and add dimensions. */
+static void find_dimensions(const CaseFile *file, Variable *v)
+{
+    int dimensions[MATCH_MAX_RANK], time = v->rank > 1 ? 0 : -1, level = -1;
+    nc_inq_vardimid(file->id, v->id, dimensions);
+    for (int i = v->rank - 1; i >= 0; i--) {
+        nc_inq_dimlen(file->id, dimensions[i], &v->shape[i]);
+        v->size *= v->shape[i];
+        time = is_time(file, dimensions[i]) ? i : time;
+    }
+    for (int i = 0; i < v->rank; i++)
+        level = i != time && (level < 0 || v->shape[i] > v->shape[level]) ? i : level;
+    if (time >= 0)
+        v->time = dimensions[time], v->times = v->shape[time];
+    if (level >= 0)
+        v->level = dimensions[level], v->levels = v->shape[level];
+    v->level_first = level >= 0 && level < time;
+}
+
 static Variable find_variable(const CaseFile *file, const char *names)
 {
-    Variable v = {.id = -1, .size = 1};
+    Variable v = {.id = -1, .size = 1, .time = -1, .level = -1, .times = 1, .levels = 1};
     for (const char *next = names; *next && v.id < 0; next += strspn(next, " ")) {
         Word name = first_of(next);
         const char *mapped = find_setting(&file->flags->maps, name.text);
@@ -156,24 +188,20 @@ static Variable find_variable(const CaseFile *file, const char *names)
     if (v.id < 0)
         return v;
     nc_inq_var(file->id, v.id, v.name, NULL, &v.rank, NULL, NULL);
-    if (v.rank > 4)
+    if (v.rank > MATCH_MAX_RANK)
         fail("%s: %s has %d dimensions", file->path, v.name, v.rank);
-    nc_inq_vardimid(file->id, v.id, v.dimensions);
-    for (int i = 0; i < v.rank; i++) {
-        nc_inq_dimlen(file->id, v.dimensions[i], &v.shape[i]);
-        v.size *= v.shape[i];
-    }
+    find_dimensions(file, &v);
     if (v.size == 0 || v.size > INT32_MAX)
         fail("%s: %s has %zu values", file->path, v.name, v.size);
     return v;
 }
 
-static Variable axis_of(const CaseFile *file, const Variable *v, int index)
+static Variable axis_of(const CaseFile *file, int dimension, size_t length)
 {
     char name[NC_MAX_NAME + 1];
-    nc_inq_dimname(file->id, v->dimensions[index], name);
+    nc_inq_dimname(file->id, dimension, name);
     Variable axis = find_variable(file, name);
-    if (axis.id >= 0 && axis.size != v->shape[index])
+    if (axis.id >= 0 && axis.size != length)
         axis.id = -1;
     return axis;
 }
@@ -184,59 +212,55 @@ static Word unit_of(const CaseFile *file, const Variable *v, const char *if_abse
     return given ? word("%s", given) : text_of(file, v->id, "units", if_absent);
 }
 
-/* NULL if the units do not convert. */
-static cv_converter *find_converter(CaseFile *file, const char *from, const char *to)
+static bool has_unit_like(const CaseFile *file, const Variable *v, const char *unit)
 {
-    if (!strcmp(from, to))
-        return cv_get_trivial();
-    ut_set_error_message_handler(ut_ignore);
-    if (!file->units && !(file->units = ut_read_xml(NULL)))
-        fail("cannot read the UDUNITS-2 database; set UDUNITS2_XML_PATH");
-    ut_unit *source = ut_parse(file->units, from, UT_UTF8), *target = ut_parse(file->units, to, UT_UTF8);
-    cv_converter *converter = ut_get_converter(source, target);
-    ut_free(source);
-    ut_free(target);
-    return converter;
+    return v->id >= 0 && !find_conversion(&udunits, unit_of(file, v, "1").text, unit, &(double){0}, &(double){0});
 }
 
-static bool has_unit_like(CaseFile *file, const Variable *v, const char *unit)
+/* As [time][level]. */
+static void read_values(const CaseFile *file, const Variable *v, const char *unit, double *values)
 {
-    cv_converter *converter = v->id < 0 ? NULL : find_converter(file, unit_of(file, v, "-").text, unit);
-    cv_free(converter);
-    return converter != NULL;
-}
-
-static void read_values(CaseFile *file, const Variable *v, const char *unit, double *values)
-{
-    int status = netcdf_read(file->id, v->id, (size_t[4]){0}, v->shape, values);
+    double *stored = allocate(v->size, sizeof *stored), scale = 1, offset = 0;
+    int status = netcdf_read(file->id, v->id, (size_t[MATCH_MAX_RANK]){0}, v->shape, stored);
     if (status != NC_NOERR)
         fail("%s: cannot read %s: %s", file->path, v->name, nc_strerror(status));
-    if (!unit)
-        return;
-    Word stated = unit_of(file, v, unit);
-    cv_converter *converter = find_converter(file, strcmp(stated.text, "-") ? stated.text : "1", unit);
-    if (!converter)
+    Word stated = unit_of(file, v, unit ? unit : "");
+    if (unit && *stated.text && find_conversion(&udunits, stated.text, unit, &scale, &offset))
         fail("%s: %s is in '%s', which does not convert to '%s'; correct it with --units %s=UNIT", file->path, v->name,
              stated.text, unit, v->name);
-    cv_convert_doubles(converter, values, v->size, values);
-    cv_free(converter);
+    for (size_t i = 0; i < v->size; i++)
+        values[i] = stored[v->level_first ? i % v->levels * v->times + i / v->levels : i] * scale + offset;
+    free(stored);
 }
 
-static void read_times(CaseFile *file, const Variable *v, Series *series)
+/* In seconds since the start, which is a date in the same calendar. */
+static void read_times(const CaseFile *file, const Variable *v, Series *series)
 {
     if (series->times == 1)
         return;
-    Variable axis = axis_of(file, v, 0);
+    Variable axis = axis_of(file, v->time, v->times);
     if (axis.id < 0)
         fail("%s: the first dimension of %s has no variable that gives its times", file->path, v->name);
-    read_values(file, &axis, word("seconds since %s", file->start_date).text, series->time);
+    read_values(file, &axis, NULL, series->time);
+    Word stated = unit_of(file, &axis, "seconds"), calendar = text_of(file, axis.id, "calendar", "");
+    Word unit = is_time_unit(stated.text) ? stated : word("%s since %s", stated.text, file->start_date);
+    Clock clock, from_start;
+    double scale, offset, start;
+    if (!parse_time_unit(&udunits, word("days since %s", file->start_date).text, calendar.text, &scale, &start,
+                         &from_start) ||
+        !parse_time_unit(&udunits, unit.text, calendar.text, &scale, &offset, &clock))
+        fail("%s: %s is not a CF time (units \"%s\", calendar \"%s\"); correct it with --units %s='seconds since DATE'",
+             file->path, axis.name, stated.text, calendar.text, axis.name);
+    bool as_wanted = !strcmp(unit.text, word("seconds since %s", file->start_date).text);
+    for (int t = 0; t < series->times && !as_wanted; t++)
+        series->time[t] = round(DAY * (calendar_day(clock, series->time[t] * scale + offset) - start));
     for (int t = 1; t < series->times; t++)
         if (!(series->time[t] >= series->time[t - 1]))
             fail("%s: %s does not rise at index %d", file->path, axis.name, t);
 }
 
 /* A global attribute such as 0.1, "9e-4 m" or "74.5 deg S"; NaN if there is none. */
-static double quantity_attribute(CaseFile *file, const char *name, const char *unit)
+static double quantity_attribute(const CaseFile *file, const char *name, const char *unit)
 {
     nc_type type;
     if (nc_inq_atttype(file->id, NC_GLOBAL, name, &type) != NC_NOERR)
@@ -251,12 +275,10 @@ static double quantity_attribute(CaseFile *file, const char *name, const char *u
     rest += strspn(rest, " ");
     if (!unit || !*rest)
         return strpbrk(rest, "SW") || strcasestr(rest, "south") || strcasestr(rest, "west") ? -value : value;
-    cv_converter *converter = find_converter(file, rest, unit);
-    if (!converter)
+    double scale, offset;
+    if (find_conversion(&udunits, rest, unit, &scale, &offset))
         fail("%s: the attribute %s is \"%s\", which does not convert to '%s'", file->path, name, stated.text, unit);
-    value = cv_convert_double(converter, value);
-    cv_free(converter);
-    return value;
+    return value * scale + offset;
 }
 
 static Series constant_or_none(double value)
@@ -264,7 +286,7 @@ static Series constant_or_none(double value)
     return isnan(value) ? (Series){0} : series_constant(value);
 }
 
-static Series read_series(CaseFile *file, const char *names, const char *unit, bool may_have_gaps)
+static Series read_series(const CaseFile *file, const char *names, const char *unit, bool may_have_gaps)
 {
     const Setting *set = take_setting(file, names);
     if (set)
@@ -273,7 +295,9 @@ static Series read_series(CaseFile *file, const char *names, const char *unit, b
     double replaced = replacement(file, names);
     if (v.id < 0)
         return constant_or_none(isnan(replaced) ? quantity_attribute(file, first_of(names).text, unit) : replaced);
-    if (v.rank > 1 && v.size != v.shape[0])
+    if (v.rank == 1 && v.time < 0)
+        v.time = v.level, v.times = v.size;
+    if (v.size != v.times)
         fail("%s: %s must have one value for each time", file->path, v.name);
     Series series = series_create((int)v.size, 0);
     read_values(file, &v, unit, series.value);
@@ -294,12 +318,12 @@ static Series read_series(CaseFile *file, const char *names, const char *unit, b
     return series;
 }
 
-Series read_number(CaseFile *file, const char *names, const char *unit)
+Series read_number(const CaseFile *file, const char *names, const char *unit)
 {
     return read_series(file, names, unit, false);
 }
 
-Series read_property(CaseFile *file, const char *names, const char *unit)
+Series read_property(const CaseFile *file, const char *names, const char *unit)
 {
     return read_series(file, names, unit, true);
 }
@@ -312,31 +336,30 @@ bool is_by_mass(const CaseFile *file, const char *name)
 }
 
 /* The heights ("zh") or pressures ("pa") of a profile: its own as in a DEF file, or the shared ones of an SCM file. */
-static Variable find_places(CaseFile *file, const Variable *v, const char *kind, const char *unit)
+static Variable find_places(const CaseFile *file, const Variable *v, const char *kind, const char *unit)
 {
     const Word names[] = {word("%s_%s", kind, v->name), word("%s_forc", kind), word("%s", kind)};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         Variable places = find_variable(file, names[i].text);
-        if (places.id >= 0 && places.rank >= 2 && places.dimensions[1] == v->dimensions[1] &&
-            places.size == places.shape[0] * places.shape[1] &&
-            (places.dimensions[0] == v->dimensions[0] || places.shape[0] == 1))
+        if (places.id >= 0 && places.level == v->level && places.size == places.times * places.levels &&
+            (places.time == v->time || places.times == 1))
             return places;
     }
-    Variable axis = axis_of(file, v, 1);
+    Variable axis = axis_of(file, v->level, v->levels);
     return has_unit_like(file, &axis, unit) ? axis : (Variable){.id = -1};
 }
 
-static bool is_defined_by_pressure(CaseFile *file, const Variable *v)
+static bool is_defined_by_pressure(const CaseFile *file, const Variable *v)
 {
     bool by_pressure = number_attribute(file, "forc_pa", 0) || number_attribute(file, "forc_p", 0);
     bool by_height = number_attribute(file, "forc_zh", 0) || number_attribute(file, "forc_z", 0);
-    if (v->shape[0] > 1 && by_pressure != by_height)
+    if (v->times > 1 && by_pressure != by_height)
         return by_pressure;
-    Variable axis = axis_of(file, v, 1);
+    Variable axis = axis_of(file, v->level, v->levels);
     return axis.id >= 0 && strcmp(unit_of(file, &axis, "m").text, "m") != 0 && has_unit_like(file, &axis, "Pa");
 }
 
-static void read_places(CaseFile *file, const Variable *v, Series *series)
+static void read_places(const CaseFile *file, const Variable *v, Series *series)
 {
     Variable heights = find_places(file, v, "zh", "m"), places = heights;
     if (heights.id < 0 || is_defined_by_pressure(file, v)) {
@@ -400,15 +423,15 @@ static Series uniform_profile(double value)
     return series;
 }
 
-Series read_profile(CaseFile *file, const char *names, const char *unit)
+Series read_profile(const CaseFile *file, const char *names, const char *unit)
 {
     const Setting *set = take_setting(file, names);
     Variable v = find_variable(file, names);
     if (set || v.id < 0)
         return set ? uniform_profile(number_in(set)) : (Series){0};
-    if (v.rank < 2 || v.size != v.shape[0] * v.shape[1])
+    if (v.level < 0 || v.size != v.times * v.levels)
         fail("%s: %s must have the dimensions (time, level)", file->path, v.name);
-    Series series = series_create((int)v.shape[0], (int)v.shape[1]);
+    Series series = series_create((int)v.times, (int)v.levels);
     read_values(file, &v, unit, series.value);
     read_times(file, &v, &series);
     read_places(file, &v, &series);

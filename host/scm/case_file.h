@@ -12,7 +12,6 @@ typedef struct CaseFile {
     const Settings *sweeps;
     bool *taken; /* for each of the flags' settings: it stood for an attribute or a variable */
     const char *start_date;
-    struct ut_system *units; /* read when first needed */
 } CaseFile;
 
 CaseFile case_file_open(const char *path, const Flags *flags, const Settings *sweeps);
@@ -34,11 +33,11 @@ double number_attribute(const CaseFile *file, const char *name, double if_absent
 /* The first of the space-separated `names` that the file has, in `unit`; NULL takes the values as they are.
  * A constant from --set comes first. A number may also be a global attribute, such as "9e-4 m".
  * The series is empty if there is none. */
-Series read_number(CaseFile *file, const char *names, const char *unit);
-Series read_profile(CaseFile *file, const char *names, const char *unit);
+Series read_number(const CaseFile *file, const char *names, const char *unit);
+Series read_profile(const CaseFile *file, const char *names, const char *unit);
 
 /* A number that describes the site, such as its latitude. It is known at the times for which it has no value. */
-Series read_property(CaseFile *file, const char *names, const char *unit);
+Series read_property(const CaseFile *file, const char *names, const char *unit);
 
 /* Whether a fraction's unit or standard name says that it is by mass. */
 bool is_by_mass(const CaseFile *file, const char *name);

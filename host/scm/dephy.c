@@ -46,12 +46,12 @@ static Series needed(const CaseFile *file, Series series, const char *reason, co
     return series;
 }
 
-static Series needed_number(CaseFile *file, const char *reason, const char *names, const char *unit)
+static Series needed_number(const CaseFile *file, const char *reason, const char *names, const char *unit)
 {
     return needed(file, read_number(file, names, unit), reason, first_of(names).text);
 }
 
-static Series needed_profile(CaseFile *file, const char *reason, const char *names, const char *unit)
+static Series needed_profile(const CaseFile *file, const char *reason, const char *names, const char *unit)
 {
     return needed(file, read_profile(file, names, unit), reason, first_of(names).text);
 }
@@ -94,7 +94,8 @@ static void refuse_unknown_switches(const CaseFile *file)
 /* Returns seconds since 2000, and the date in its standard form. */
 static double read_date(const CaseFile *file, const char *which, char *standard, size_t size)
 {
-    static const char *const layouts[] = {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%4Y%2m%2d%2H%2M%2S", "%Y-%m-%d"};
+    static const char *const layouts[] = {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S",  "%Y-%m-%d %H:%M",
+                                          "%Y-%m-%dT%H:%M",    "%4Y%2m%2d%2H%2M%2S", "%Y-%m-%d"};
     Word attribute = word("%s_date", which), older = text_attribute(file, word("%sDate", which).text, "");
     const char *name = attribute.text;
     Word stated = text_attribute(file, name, older.text);
@@ -103,7 +104,7 @@ static double read_date(const CaseFile *file, const char *which, char *standard,
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         struct tm date = {0};
         const char *rest = strptime(stated.text, layouts[i], &date);
-        if (!rest || *rest)
+        if (!rest || (*rest && !has_word("Z UTC", rest + (*rest == ' '))))
             continue;
         double seconds = (double)timegm(&date) - START_OF_2000;
         snprintf(standard, size, "%04d-%02d-%02d %02d:%02d:%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday,
@@ -129,7 +130,7 @@ static void read_dates(CaseFile *file, Case *c)
 /* ---- The initial state ---- */
 
 /* The format says per cent, but published files hold fractions under that unit too. */
-static Series read_relative_humidity(CaseFile *file)
+static Series read_relative_humidity(const CaseFile *file)
 {
     Series series = in_form(read_profile(file, "hur", NULL), RELATIVE);
     bool per_cent = false;
@@ -141,7 +142,7 @@ static Series read_relative_humidity(CaseFile *file)
 }
 
 /* The form in which the case was defined, or else the first that the file has. */
-static Series read_initial(CaseFile *file, int variable)
+static Series read_initial(const CaseFile *file, int variable)
 {
     const Spelling *forms = forced[variable].forms;
     for (int any = 0; any < 2; any++)
@@ -155,13 +156,13 @@ static Series read_initial(CaseFile *file, int variable)
                   forms->name);
 }
 
-static Series read_condensate(CaseFile *file, const char *fraction, const char *ratio)
+static Series read_condensate(const CaseFile *file, const char *fraction, const char *ratio)
 {
     Series series = read_profile(file, fraction, "1");
     return series.times ? series : in_form(read_profile(file, ratio, "1"), TOTAL_RATIO);
 }
 
-static void read_initial_state(CaseFile *file, Case *c)
+static void read_initial_state(const CaseFile *file, Case *c)
 {
     for (int variable = 0; variable < FORCED; variable++)
         c->initial[variable] = read_initial(file, variable);
@@ -175,7 +176,7 @@ static void read_initial_state(CaseFile *file, Case *c)
 
 /* ---- Forcing of the air ---- */
 
-static Series read_advection(CaseFile *file, int variable)
+static Series read_advection(const CaseFile *file, int variable)
 {
     const char *switched = NULL;
     for (const Spelling *s = forced[variable].forms; s->name; s++) {
@@ -210,7 +211,7 @@ static double nudging_limit(const CaseFile *file, const char *kind, const char *
     return number_attribute(file, word("%s_nudging_%s", kind, name).text, older);
 }
 
-static void read_nudging_of(CaseFile *file, Case *c, int variable, const Spelling *s)
+static void read_nudging_of(const CaseFile *file, Case *c, int variable, const Spelling *s)
 {
     Word name = word("nudging_%s", s->name), targets = word("%s_nud %s_nudging", s->name, s->name);
     double time_scale = number_attribute(file, name.text, 0);
@@ -227,7 +228,7 @@ static void read_nudging_of(CaseFile *file, Case *c, int variable, const Spellin
     c->nudging_base[variable] = (NudgingBase){nudging_limit(file, "zh", s->name), nudging_limit(file, "pa", s->name)};
 }
 
-static void read_nudging(CaseFile *file, Case *c, int variable)
+static void read_nudging(const CaseFile *file, Case *c, int variable)
 {
     const Spelling *chosen = NULL;
     /* On heights, liquid potential temperature goes first: such cases may nudge inside a cloud. */
@@ -239,7 +240,7 @@ static void read_nudging(CaseFile *file, Case *c, int variable)
         read_nudging_of(file, c, variable, chosen);
 }
 
-static void read_large_scale(CaseFile *file, Case *c)
+static void read_large_scale(const CaseFile *file, Case *c)
 {
     for (int variable = 0; variable < FORCED; variable++) {
         c->profiles[ADVECTION + variable] = read_advection(file, variable);
@@ -260,7 +261,7 @@ static void read_large_scale(CaseFile *file, Case *c)
     }
 }
 
-static Series read_radiative_heating(CaseFile *file)
+static Series read_radiative_heating(const CaseFile *file)
 {
     for (const Spelling *s = forced[HEAT].forms; s->name; s++) {
         Series series = read_profile(file, word("tn%s_rad", s->name).text, "K s-1");
@@ -271,7 +272,7 @@ static Series read_radiative_heating(CaseFile *file)
 }
 
 /* As a mole fraction. */
-static Series read_ozone(CaseFile *file)
+static Series read_ozone(const CaseFile *file)
 {
     Series series = read_profile(file, "o3", "1");
     size_t by_mass = is_by_mass(file, "o3") ? (size_t)series.times * series.levels : 0;
@@ -280,7 +281,7 @@ static Series read_ozone(CaseFile *file)
     return series;
 }
 
-static void read_radiation(CaseFile *file, Case *c)
+static void read_radiation(const CaseFile *file, Case *c)
 {
     Word mode = choice(file, "radiation", "on", "on off no tend");
     c->radiation = !strcmp(mode.text, "on");
@@ -303,7 +304,7 @@ static void read_radiation(CaseFile *file, Case *c)
 /* ---- The surface ---- */
 
 /* Where fluxes are prescribed, this serves radiation alone, and may be absent. */
-static Series read_any_skin_temperature(CaseFile *file)
+static Series read_any_skin_temperature(const CaseFile *file)
 {
     Series series = read_number(file, "tskin ts_forc", "K");
     if (!series.times)
@@ -314,7 +315,7 @@ static Series read_any_skin_temperature(CaseFile *file)
 }
 
 /* Older files have no ts_forc, and give ts for each time. */
-static Series read_forced_skin_temperature(CaseFile *file, const char *reason)
+static Series read_forced_skin_temperature(const CaseFile *file, const char *reason)
 {
     Series series = read_number(file, "ts_forc", "K");
     if (series.times)
@@ -323,7 +324,7 @@ static Series read_forced_skin_temperature(CaseFile *file, const char *reason)
     return needed(file, series.times > 1 ? series : (Series){0}, reason, "ts_forc");
 }
 
-static void read_surface_heat(CaseFile *file, Case *c)
+static void read_surface_heat(const CaseFile *file, Case *c)
 {
     Word mode = choice(file, "surface_forcing_temp", "none", "none kinematic surface_flux ts thetas");
     Word reason = word("surface_forcing_temp = \"%s\"", mode.text);
@@ -357,7 +358,7 @@ static Series wetness_of_soil(Series water)
     return water;
 }
 
-static void read_surface_moisture(CaseFile *file, Case *c)
+static void read_surface_moisture(const CaseFile *file, Case *c)
 {
     Word mode = choice(file, "surface_forcing_moisture", "none", "none kinematic surface_flux beta mrsos");
     Word reason = word("surface_forcing_moisture = \"%s\"", mode.text);
@@ -380,7 +381,7 @@ static void read_surface_moisture(CaseFile *file, Case *c)
     }
 }
 
-static void read_surface_wind(CaseFile *file, Case *c)
+static void read_surface_wind(const CaseFile *file, Case *c)
 {
     Word mode = choice(file, "surface_forcing_wind", "none", "none z0 ustar");
     Word reason = word("surface_forcing_wind = \"%s\"", mode.text);
@@ -392,7 +393,7 @@ static void read_surface_wind(CaseFile *file, Case *c)
     c->numbers[MOISTURE_ROUGHNESS] = read_property(file, "z0q", "m");
 }
 
-static void read_surface(CaseFile *file, Case *c)
+static void read_surface(const CaseFile *file, Case *c)
 {
     static const char *const types[] = {
         [OCEAN] = "ocean", [LAND] = "land", [LAND_ICE] = "landice", [SEA_ICE] = "seaice"};

@@ -1,6 +1,7 @@
 #include "scm/physics.h"
 
 #include "common/report.h"
+#include "common/shapes.h"
 #include "netcdf/handle.h"
 
 #include <math.h>
@@ -122,8 +123,7 @@ Array *find_array(const Physics *physics, const char *name)
 static Array *add_array(Physics *physics, const colphys_field *field)
 {
     Array *array = allocate(1, sizeof *array);
-    int levels = physics->levels + (field->shape == COLPHYS_INTERFACES) - (field->shape == COLPHYS_BETWEEN);
-    *array = (Array){*field, field->shape == COLPHYS_SURFACE ? 1 : levels, .next = physics->arrays};
+    *array = (Array){*field, levels_in(field->shape, physics->levels), .next = physics->arrays};
     array->size = (size_t)array->levels * field->extent;
     size_t bytes = physics->ensemble->members * array->size * sizeof(double);
     check(physics->handle, colphys_allocate(physics->handle, COLPHYS_PINNED, bytes, (void **)&array->values));

@@ -47,14 +47,16 @@ static Schedule make_schedule(const Case *c, const Flags *flags, const Experimen
     return s;
 }
 
-static void note_end_of_forcing(const Case *c, double duration)
+static void note_ends_of_forcing(const Case *c, double duration)
 {
-    double end = duration;
+    double start = 0, end = duration;
     for (int i = 0; i < PROFILES + NUMBERS; i++) {
         const Series *series = i < PROFILES ? &c->profiles[i] : &c->numbers[i - PROFILES];
         if (series->times > 1)
-            end = fmin(end, series->time[series->times - 1]);
+            start = fmax(start, series->time[0]), end = fmin(end, series->time[series->times - 1]);
     }
+    if (start > 0)
+        note("the forcing starts after %g hours, and until then has its first values", start / 3600);
     if (end < duration)
         note("the forcing ends after %g hours, and then keeps its last values", end / 3600);
 }
@@ -109,7 +111,7 @@ static void run_case(Case *c, Flags *flags, const Experiment *e)
     if (levels < FEWEST_LEVELS)
         fail_usage("--levels needs at least %d", FEWEST_LEVELS);
     Schedule schedule = make_schedule(c, flags, e);
-    note_end_of_forcing(c, schedule.duration);
+    note_ends_of_forcing(c, schedule.duration);
     char *components = choose_components(c, flags);
     Ensemble ensemble = ensemble_create(&e->sweeps, e->paired);
     if (includes_field(components, "slab_depth"))

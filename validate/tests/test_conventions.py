@@ -229,6 +229,17 @@ def test_packing_in_float32_gives_the_same_bits_in_python(command, tmp_path, cle
         np.testing.assert_array_equal(colphys.run(dataset, "irrad").heating_rate_lw, result.heating_rate_lw)
 
 
+def test_pressure_that_packing_has_ruined(reader, clean):
+    clean["pressure_hl"][:, :2] = np.array([0, 0.5])[:, None, None]
+    clean["pressure_hl"].encoding = {"dtype": "int16", "scale_factor": 2.0, "add_offset": 5e4, "_FillValue": -32767}
+    assert "'pressure_hl' is packed" in reader.refusal([clean])
+
+
+def test_a_file_of_groups_is_refused_as_such(command, tmp_path, clean):
+    clean.to_netcdf(tmp_path / "in.nc", group="control")
+    assert "has groups, which are not read" in command.refused("run", "in.nc", "-o", "out.nc")
+
+
 def test_a_change_to_unpacked_values_is_kept(command, tmp_path, clean):
     command.save([packed(clean)])
     dataset = xr.load_dataset(tmp_path / "in0.nc")

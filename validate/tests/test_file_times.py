@@ -33,9 +33,19 @@ def test_the_sunlight_of_a_models_first_of_april(clean, year):
     np.testing.assert_allclose(result.solar_irradiance / 4, 340.8, atol=0.15)
 
 
-@pytest.mark.parametrize("calendar", ["utc", "tai"])
-def test_calendars_with_and_without_leap_seconds(command, clean, calendar):
-    d = at_time(clean, saved.HOURS / 24, "days since 2001-07-01", calendar)
+@pytest.mark.parametrize(
+    ("values", "units", "calendar"),
+    [
+        (saved.HOURS / 24, "days since 2001-07-01", "utc"),
+        (saved.HOURS / 24, "days since 2001-07-01", "tai"),
+        (1818 + saved.HOURS / 24 / 31, "months since 1850-01-01", "noleap"),
+        (1218 + saved.HOURS / 24 / 31, "months since 1900-1-1", "standard"),
+        ((18 + saved.HOURS / 24 / 31) / 12, "years since 2000-01-01", "standard"),
+        ((24 + saved.HOURS) / 24 / 30, "months since 2001-06-30", "standard"),
+    ],
+)
+def test_times_that_xarray_cannot_decode(command, clean, values, units, calendar):
+    d = at_time(clean, values, units, calendar)
     expected = colphys.run(xr.decode_cf(clean), "sorad").flux_up_sw.values
     np.testing.assert_array_equal(command.result([d], "--components=sorad").flux_up_sw, expected)
     np.testing.assert_array_equal(colphys.run(d, "sorad").flux_up_sw, expected)
@@ -84,6 +94,22 @@ def test_months_of_thirty_days_and_bounds_that_nothing_points_to(reader, clean):
     by_months = mean(months, "months")
     np.testing.assert_array_equal(by_months, mean(30 * months, "days"))
     assert (by_months.isel(ilev=0).std("lon") < 1e-3).all()
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda d: xr.concat([d, d], "member", data_vars="all"),
+        lambda d: d.where(d.lat < 90),
+        lambda d: d.assign(ends=(d.ends + 151 * 365).assign_attrs(units="days since 1850-01-01", calendar="noleap")),
+    ],
+)
+def test_bounds_that_xarray_has_repeated_or_left_in_another_calendar(reader, clean, resave):
+    d = at_time(clean, [100.5, 101.5], "days since 2001-01-01").assign(ends=(("time", "nv"), [[100, 101.0], [101, 102]]))
+    d.time.attrs["bounds"] = "ends"
+    expected = reader([d], "sorad").flux_dn_sw
+    assert (expected.isel(ilev=0) > 100).all()
+    assert (reader([resave(d)], "sorad").flux_dn_sw.variable == expected.variable).all()
 
 
 def test_cams_unused_irradiance_without_a_date(reader, clean):

@@ -1,5 +1,7 @@
 """colphys scm on case files as they are really saved."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -38,11 +40,27 @@ def in_other_units(case):
     return case.assign(ps=(case.ps / 100).assign_attrs(units="hPa"), zh=case.zh.assign_attrs(units="meters"))
 
 
+def in_calendar(calendar, origin, days):
+    """`days` from the origin to the case's date, in that calendar."""
+    attributes = {"units": f"days since {origin}", "calendar": calendar}
+    return lambda case: case.assign_coords(time=("time", days + 0.25 + case.time.values / 86400, attributes))
+
+
 @pytest.mark.parametrize(
     "resave",
     [
         as_definition,
         in_other_units,
+        in_calendar("noleap", "1850-01-01", 160 * 365 + 78),
+        in_calendar("360_day", "2000-01-01", 10 * 360 + 79),
+        in_calendar("proleptic_gregorian", "0001-01-01", date(2010, 3, 20).toordinal() - 1),
+        lambda case: case.assign_coords(time=("time", [0, 2], {"units": "hours"})),
+        lambda case: case.assign(ps=(case.ps / 100).assign_attrs(units="mb")),
+        lambda case: case.transpose(),
+        lambda case: as_definition(case).transpose(*reversed(list(as_definition(case).dims))),
+        lambda case: case.squeeze(),
+        lambda case: case.expand_dims("record"),
+        lambda case: case.assign_attrs(start_date="2010-03-20T06:00Z"),
         lambda case: case.isel(lev=slice(None, None, -1)),
         lambda case: case.pad(lev=(0, 3)),
         lambda case: case.map(lambda v: v.expand_dims(["y", "x"], (-2, -1))).assign_attrs(case.attrs),
@@ -59,6 +77,11 @@ def in_other_units(case):
 def test_other_layouts_give_the_same_bits(scm, resave):
     case = make_case(BUSY, **BUSY_FORCING)
     assert_same_bits(scm(resave(case), "--steps", 20), scm(case, "--steps", 20))
+
+
+def test_forcing_that_starts_late_is_noted(command):
+    late = make_case({"start_date": "2010-03-20 05:00:00"})
+    assert "the forcing starts after 1 hours" in command.ok(*arguments(command, late, "--steps", 1)).stderr
 
 
 @pytest.mark.parametrize("switch", ["forc_pa", "forc_p"])

@@ -126,7 +126,7 @@ void set_generated_tables(colphys *handle)
 
 static void add_random(Sample *inputs, const colphys_field *known, int extent, double low, double high, uint64_t random)
 {
-    SampleField *field = sample_add(inputs, known->name, extent, levels_of_shape(known->shape, inputs->levels));
+    SampleField *field = sample_add(inputs, known->name, extent, levels_in(known->shape, inputs->levels));
     check_memory(field);
     for (int64_t j = 0; j < sample_size(inputs, field); j++)
         field->values[j] = (float)random_between(&random, low, high);

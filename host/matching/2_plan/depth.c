@@ -20,7 +20,7 @@ void plan_depth(MatchJob *job)
     const Variable *coordinate = coordinate_of(job, job->layer_dimension);
     double scale;
     if (!interfaces || interfaces->used || !coordinate || !*coordinate->units ||
-        find_conversion(job, coordinate->units, "m", &scale, &(double){0}))
+        find_conversion(job->source, coordinate->units, "m", &scale, &(double){0}))
         return;
     int levels = job->layout.levels;
     const double *middles = read_whole(job, (int)(coordinate - job->variables)), *bounds = read_bounds(job, coordinate);

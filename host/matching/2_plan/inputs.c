@@ -184,7 +184,7 @@ static bool is_given_in(MatchJob *job, const Quantity *quantity, const Form *for
     const Variable *variable = source_of(job, quantity);
     if (form->applies)
         return form->applies(quantity, variable);
-    return *variable->units && !find_conversion(job, variable->units, form->unit, &(double){0}, &(double){0});
+    return *variable->units && !find_conversion(job->source, variable->units, form->unit, &(double){0}, &(double){0});
 }
 
 /* The library takes some ingredients as they are, if it has them as alternatives. */

@@ -100,10 +100,12 @@ static _Noreturn void refuse_pressure(MatchJob *job)
     }
     const char *hint =
         !levels           ? ""
-        : !*levels->units ? job_text(job, "; if the levels are pressures, use --units %s=hPa", levels->name)
-        : has_pressure_unit(levels)
-            ? job_text(job, "; '%s' holds only reference pressures, for a standard surface", levels->name)
-            : "";
+        : !*levels->units ? job_text(job, "; if the levels are pressures, use --units %s=hPa, or Pa", levels->name)
+        : has_pressure_unit(levels) ? job_text(job,
+                                               "; '%s' holds only reference pressures, for a standard surface, so add "
+                                               "a file with the coefficients (CDO drops CAM's hyai and hybi)",
+                                               levels->name)
+                                    : "";
     job_refuse(job,
                "the input lacks pressure_hl at %d interfaces; use --map pressure_hl=VARIABLE, or map surface_pressure "
                "with hybrid_a and hybrid_b, with pressure_thickness, or with pressure%s",
@@ -178,7 +180,7 @@ static void use_witnesses(MatchJob *job)
     Quantity *surface = job_quantity(job, "surface_pressure"), *order = job_quantity(job, "layer_b");
     if (!surface->used && !job_used(job, "log_surface_pressure") && !surface->constant)
         surface->used = search_if_plain(job, surface) && has_pressure_unit(source_of(job, surface)) &&
-                        !find_conversion(job, source_of(job, surface)->units, "Pa", &(double){0}, &(double){0});
+                        !find_conversion(job->source, source_of(job, surface)->units, "Pa", &(double){0}, &(double){0});
     if (job->pressure_recipe == FROM_HYBRID)
         order->used = search_if_plain(job, order);
 }

@@ -10,13 +10,20 @@
 
 static void set_time(MatchJob *job, Quantity *time)
 {
-    Reading reading = {0};
-    if (!parse_time_unit(job, job_text(job, "days since %s", time->constant), "", &reading, &job->clock))
+    double day;
+    if (!parse_time_unit(job->source, job_text(job, "days since %s", time->constant), "", &(double){0}, &day,
+                         &job->clock))
         job_fail(job, COLPHYS_ERROR_USAGE, "--set time needs a date in UTC, such as 2020-06-21T12:00, not '%s'",
                  time->constant);
-    fill(job, time, reading.offset);
+    fill(job, time, day);
     time->searched = true;
     time->evidence = BY_SET;
+}
+
+static bool read_clock(const MatchJob *job, const Variable *variable, const char *calendar, Reading *reading,
+                       Clock *clock)
+{
+    return parse_time_unit(job->source, variable->units, calendar, &reading->scale, &reading->offset, clock);
 }
 
 /* Without `insist`, a time that is ambiguous or not CF's counts as absent. */
@@ -28,7 +35,7 @@ static bool use_time(MatchJob *job, bool insist)
     if (time->used || !time->ingredient || !(insist ? search : search_if_plain)(job, time))
         return time->used;
     const Variable *variable = source_of(job, time);
-    time->used = parse_time_unit(job, variable->units, variable->calendar, time->readings, &job->clock);
+    time->used = read_clock(job, variable, variable->calendar, time->readings, &job->clock);
     if (!time->used && insist)
         job_refuse(job,
                    "cannot place the sun: '%s' is not a CF time (units \"%s\", calendar \"%s\"); use "
@@ -76,21 +83,23 @@ static bool use_bounds(MatchJob *job, const Quantity *time)
     int index = variable_named(job, job_text(job, "%s:%s", middle->saved->origin, name));
     index = index >= 0 ? index : variable_named(job, name);
     index = index >= 0 || bounds->map ? index : variable_named(job, job_text(job, "%s_bounds", middle->name));
-    if (index < 0 || job->variables[index].rank != middle->rank + 1)
-        return false;
-    const Variable *variable = &job->variables[index];
-    int axis = variable->rank - 1;
-    while (axis > 0 && axis_of(middle, variable->dimensions[axis]) >= 0)
+    const Variable *variable = index >= 0 ? &job->variables[index] : NULL;
+    int axis = variable ? variable->rank - 1 : -1; /* xarray's concat and where repeat the bounds along the grid */
+    while (axis >= 0 &&
+           (length_of(job, variable->dimensions[axis]) != 2 || axis_of(middle, variable->dimensions[axis]) >= 0 ||
+            is_horizontal(job, variable->dimensions[axis])))
         axis--;
+    if (axis < 0)
+        return false;
     bounds->readings[0] = time->readings[0];
     bounds->readings[0].variable = index, bounds->readings[0].band_axis = axis;
-    Clock clock = job->clock;
-    if (is_time_unit(variable->units))
-        parse_time_unit(job, variable->units, middle->calendar, bounds->readings, &clock);
+    job->bounds_clock = job->clock;
+    const char *calendar = *variable->calendar ? variable->calendar : middle->calendar;
     bounds->reading_count = bounds->stack_count = 1;
     bounds->field.extent = 2;
     bounds->evidence = BY_RECIPE;
-    return bounds->used = length_of(job, variable->dimensions[axis]) == 2 && clock.as_digits == job->clock.as_digits;
+    return bounds->used = !is_time_unit(variable->units) ||
+                          read_clock(job, variable, calendar, bounds->readings, &job->bounds_clock);
 }
 
 /* The least distance between times [days], or 0 if there is only one. */

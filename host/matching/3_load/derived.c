@@ -38,13 +38,15 @@ static Period period_of(MatchJob *job, const Times *times, int64_t c)
     period.first -= job->period_before * period.days;
     if (times->bounds) {
         const double *ends = times->bounds + 2 * c;
-        period = (Period){day_of_sun(job->clock, fmin(ends[0], ends[1])), days_between(job->clock, ends[0], ends[1])};
+        period = (Period){day_of_sun(job->bounds_clock, fmin(ends[0], ends[1])),
+                          days_between(job->bounds_clock, ends[0], ends[1])};
     }
     /* Years repeat. A climatology's bounds run from the start of its season in one year to the end in another. */
     if (period.days > YEAR + 1)
         period.days = round(times->climatology ? fmod(period.days - 2, YEAR) + 2 : YEAR);
     if (!(fabs(period.first) < 1e9 && period.days >= 0))
-        job_refuse(job, "the time of %s is no date, or its period is negative", name_column(job, c));
+        job_refuse(job, "the time of %s is no date, or its period is negative; --set time=Y-M-DTh:m replaces it",
+                   name_column(job, c));
     return period;
 }
 

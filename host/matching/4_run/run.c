@@ -50,6 +50,16 @@ static void prepare_handle(MatchJob *job, int64_t columns, int layers)
         job_refuse(job, "%s", colphys_message(job->handle));
 }
 
+/* Integers of 16 bits cannot hold both the ground's pressure and the steps between the highest levels. */
+static void blame_packing(const MatchJob *job, char *message)
+{
+    EACH_QUANTITY(quantity, job)
+        if (quantity->used && quantity->reading_count &&
+            is_named(quantity, "pressure_hl pressure pressure_edge hybrid_a hybrid_b") &&
+            *match_attribute(source_of(job, quantity)->saved, "scale_factor"))
+            append_text(message, "; '%s' is packed, perhaps too coarsely", source_of(job, quantity)->saved->name);
+}
+
 /* The handle numbers only its own columns, and only the levels above ground. */
 static _Noreturn void refuse_run(MatchJob *job, colphys_status status, int64_t step)
 {
@@ -67,6 +77,8 @@ static _Noreturn void refuse_run(MatchJob *job, colphys_status status, int64_t s
     } else {
         append_text(message, "%s", colphys_message(job->handle));
     }
+    if (strcmp(error->field, "pressure_hl") == 0)
+        blame_packing(job, message);
     if (step > 1)
         append_text(message, " (in step %" PRId64 ")", step);
     job_fail(job, status == COLPHYS_ERROR_USAGE ? COLPHYS_ERROR_INPUT : status, "%s", message);

@@ -1,6 +1,6 @@
 /* CF times (section 4.4), as the days since 2000-01-01 that colphys_sun takes. */
 #include "common/constants.h"
-#include "matching/job.h"
+#include "matching/conventions/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -38,10 +38,18 @@ static double year_of(Calendar calendar, double day)
     return year + (day >= day_number(calendar, year + 1, 1, 1)) - (day < day_number(calendar, year, 1, 1));
 }
 
-/* As day_number counts, to the second, so that the unit it was saved in leaves no trace. */
-static double day_of(Clock clock, double time)
+static double start_of_month(Calendar calendar, double months)
 {
-    if (clock.as_digits) {
+    return day_number(calendar, floor(months / 12), 1 + (int)(months - 12 * floor(months / 12)), 1);
+}
+
+/* As day_number counts, to the second, so that the unit it was saved in leaves no trace. */
+double calendar_day(Clock clock, double time)
+{
+    if (clock.counts == IN_MONTHS && fabs(time) < 1e9) {
+        double month = floor(time), start = start_of_month(clock.calendar, month);
+        time = start + (time - month) * (start_of_month(clock.calendar, month + 1) - start) + clock.into_month;
+    } else if (clock.counts == IN_DIGITS) {
         double year = floor(time / 1e4), month = floor(time / 100) - 100 * year, day = time - 100 * floor(time / 100);
         if (!(month >= 1 && month <= 12 && day >= 1 && day < 32))
             return NAN;
@@ -54,7 +62,7 @@ static double day_of(Clock clock, double time)
 double day_of_sun(Clock clock, double time)
 {
     Calendar calendar = clock.calendar;
-    double day = day_of(clock, time), whole = floor(day), year = year_of(calendar, whole);
+    double day = calendar_day(clock, time), whole = floor(day), year = year_of(calendar, whole);
     bool real = calendar <= JULIAN, modern = year >= (real ? FIRST_REAL_YEAR : FIRST_MODEL_YEAR) && year <= LAST_YEAR;
     if (real && modern)
         return day;
@@ -71,7 +79,7 @@ double day_of_sun(Clock clock, double time)
 /* In real days. Whole days stay whole, or a mean would hold more of one hour than of another. */
 double days_between(Clock clock, double first, double last)
 {
-    double days = fabs(day_of(clock, last) - day_of(clock, first));
+    double days = fabs(calendar_day(clock, last) - calendar_day(clock, first));
     return clock.calendar == DAYS_360 ? days + round(days * 5 / 360) : days;
 }
 
@@ -141,15 +149,18 @@ bool is_time_unit(const char *unit)
     return strstr(unit, " since ") || strcmp(unit, MATCH_DATE_UNIT) == 0;
 }
 
-/* UDUNITS reads the step, the time of day and the zone. It knows one calendar only, so the date is read here. */
-bool parse_time_unit(const MatchJob *job, const char *unit, const char *calendar, Reading *reading, Clock *clock)
+/* UDUNITS reads the step, the time of day and the zone. It knows one calendar only, so the date is read here.
+ * Its month is a twelfth of the tropical year, which CF warns against; CDO, GrADS and cftime mean the calendar's. */
+bool parse_time_unit(const MatchSource *source, const char *unit, const char *calendar, double *scale, double *offset,
+                     Clock *clock)
 {
     bool mixed;
     if (!is_time_unit(unit) || !parse_calendar(calendar, &clock->calendar, &mixed))
         return false;
     const char *since = strstr(unit, " since ");
-    clock->as_digits = !since;
-    if (clock->as_digits)
+    clock->counts = since ? IN_DAYS : IN_DIGITS;
+    *scale = 1, *offset = 0;
+    if (!since)
         return true;
     long date[3];
     const char *time_of_day = parse_date(since + 7, date);
@@ -158,14 +169,15 @@ bool parse_time_unit(const MatchJob *job, const char *unit, const char *calendar
     char step[64], origin[128];
     snprintf(step, sizeof step, "%.*s", (int)(since - unit), unit);
     snprintf(origin, sizeof origin, "days since 2000-01-01%s", time_of_day);
-    double unused;
-    if (find_conversion(job, step, "days", &reading->scale, &unused) ||
-        find_conversion(job, origin, "days since 2000-01-01", &unused, &reading->offset))
+    if (find_conversion(source, origin, "days since 2000-01-01", &(double){0}, offset))
         return false;
-    if (clock->calendar == DAYS_360 && has_word("month months", step))
-        reading->scale = 30; /* as cftime has it; UDUNITS's month is a twelfth of the real year */
+    if (has_word("month months year years", step)) {
+        *clock = (Clock){clock->calendar, IN_MONTHS, (double)date[2] - 1 + *offset};
+        *scale = *step == 'y' ? 12 : 1;
+        *offset = (double)(12 * date[0] + date[1] - 1);
+        return true;
+    }
     bool before_reform = mixed && date[0] * 10000 + date[1] * 100 + date[2] < 15821015;
-    reading->offset +=
-        day_number(before_reform ? JULIAN : clock->calendar, (double)date[0], (int)date[1], (double)date[2]);
-    return true;
+    *offset += day_number(before_reform ? JULIAN : clock->calendar, (double)date[0], (int)date[1], (double)date[2]);
+    return !find_conversion(source, step, "days", scale, &(double){0});
 }

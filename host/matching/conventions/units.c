@@ -36,14 +36,13 @@ static const char *usual_spelling(const char *unit)
     return unit;
 }
 
-/* Returns NULL, or why there is none. */
-const char *find_conversion(const MatchJob *job, const char *from, const char *to, double *scale, double *offset)
+const char *find_conversion(const MatchSource *source, const char *from, const char *to, double *scale, double *offset)
 {
     const double span = 0x1p20;
     double pair[2] = {0, span};
     from = usual_spelling(from);
     to = usual_spelling(to);
-    const char *problem = strcmp(from, to) ? job->source->convert(job->source->context, from, to, pair) : NULL;
+    const char *problem = strcmp(from, to) ? source->convert(source->context, from, to, pair) : NULL;
     *offset = pair[0];
     *scale = (pair[1] - pair[0]) / span;
     return problem || (isfinite(*scale) && *scale > 0) ? problem : "they differ by more than a scale and an offset";
@@ -145,7 +144,7 @@ static void plan_unit(MatchJob *job, Quantity *quantity, int index)
         quantity->unit_assumed = true;
         return;
     }
-    const char *problem = find_conversion(job, variable->units, wanted, &reading->scale, &reading->offset);
+    const char *problem = find_conversion(job->source, variable->units, wanted, &reading->scale, &reading->offset);
     if (problem)
         job_refuse(job, "%s: cannot convert '%s' from \"%s\" to \"%s\": %s; use --units %s=UNIT, or --map %s=VARIABLE",
                    field->name, variable->saved->name, variable->units, wanted, problem, variable->saved->name,

@@ -15,6 +15,7 @@ from colphys.matching import DATE_UNIT, MAX_RANK, Array, Box, library
 if TYPE_CHECKING:
     import xarray as xr
 
+_MOVED_TO_ENCODING = ("bounds", "climatology", "formula_terms", "scale_factor")  # attributes that xarray may hide
 _SI_UNITS = {"K": "K", "Pa": "Pa", "m": "m", "s": "s", "m s-1": "m/s", "W m-2": "W/m**2", "kg m-2": "kg/m**2"}
 
 
@@ -69,9 +70,7 @@ def _dates_as_numbers(name: str, variable: xr.Variable) -> xr.Variable:
     """Turns dates, whether xarray has decoded them or they are text, into a CF time."""
     import xarray as xr
 
-    attributes = {
-        key: value for key, value in variable.encoding.items() if key in ("bounds", "climatology", "formula_terms")
-    }
+    attributes = {key: variable.encoding[key] for key in _MOVED_TO_ENCODING if key in variable.encoding}
     attributes |= variable.attrs
     data, unit = variable, "days since 2000-01-01"
     is_bounds = name.endswith(("bnds", "bounds"))  # small enough to be worth computing
