@@ -229,6 +229,13 @@ def test_packing_in_float32_gives_the_same_bits_in_python(command, tmp_path, cle
         np.testing.assert_array_equal(colphys.run(dataset, "irrad").heating_rate_lw, result.heating_rate_lw)
 
 
+@pytest.mark.parametrize(
+    ("name", "unit"), [("temperature", "Degrees Kelvin"), ("q", "KG/KG"), ("lat", "degrees north")]
+)
+def test_units_in_any_case_and_with_blanks(reader, clean, name, unit):
+    same_fluxes(reader, [clean.assign({name: clean[name].assign_attrs(units=unit)})], clean, 0)
+
+
 def test_pressure_that_packing_has_ruined(reader, clean):
     clean["pressure_hl"][:, :2] = np.array([0, 0.5])[:, None, None]
     clean["pressure_hl"].encoding = {"dtype": "int16", "scale_factor": 2.0, "add_offset": 5e4, "_FillValue": -32767}

@@ -51,6 +51,22 @@ def test_times_that_xarray_cannot_decode(command, clean, values, units, calendar
     np.testing.assert_array_equal(colphys.run(d, "sorad").flux_up_sw, expected)
 
 
+@pytest.mark.filterwarnings("ignore:Converting non-nanosecond")
+@pytest.mark.parametrize("zone", [None, "+09:00"])
+def test_dates_as_pandas_holds_them(clean, zone):
+    """With a time zone, or in seconds and beyond the reach of nanoseconds."""
+    if xr.Variable("time", np.zeros(1, "datetime64[s]")).dtype != "datetime64[s]":
+        pytest.skip("this xarray holds dates only in nanoseconds")
+    pandas, d = pytest.importorskip("pandas"), xr.decode_cf(clean)
+    if zone:
+        dates = pandas.DatetimeIndex([f"2001-07-01T15:00{zone}", f"2001-07-02T00:00{zone}"])
+    else:
+        dates = np.array(["2301-07-01T06", "2301-07-01T15"], "datetime64[s]")
+    np.testing.assert_array_equal(
+        colphys.run(d.assign_coords(time=dates), "sorad").flux_up_sw, colphys.run(d, "sorad").flux_up_sw
+    )
+
+
 def test_dates_in_text(reader, clean):
     dates = np.array(["2001-07-01_06:00:00", "2001-07-01T15:00"])
     for kind in ("S", "U"):
@@ -105,7 +121,9 @@ def test_months_of_thirty_days_and_bounds_that_nothing_points_to(reader, clean):
     ],
 )
 def test_bounds_that_xarray_has_repeated_or_left_in_another_calendar(reader, clean, resave):
-    d = at_time(clean, [100.5, 101.5], "days since 2001-01-01").assign(ends=(("time", "nv"), [[100, 101.0], [101, 102]]))
+    d = at_time(clean, [100.5, 101.5], "days since 2001-01-01").assign(
+        ends=(("time", "nv"), [[100, 101.0], [101, 102]])
+    )
     d.time.attrs["bounds"] = "ends"
     expected = reader([d], "sorad").flux_dn_sw
     assert (expected.isel(ilev=0) > 100).all()

@@ -1,38 +1,43 @@
 /* Units. UDUNITS-2 converts them; here is only what it cannot know. */
 #include "matching/job.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-/* Spellings that UDUNITS lacks or reads otherwise ("mb" is a millibarn), and those that need no conversion. */
+/* Spellings that UDUNITS lacks or reads otherwise ("mb" is a millibarn, and "degrees K" an angle times a temperature),
+ * and those that need no conversion. They match in either case, and with underscores for blanks. */
 static const struct {
     const char *unit, *spellings;
 } spellings[] = {
-    {"1", "|(0 - 1)|(0-1)|0-1|-|~|fraction|Fraction|none|unitless|dimensionless|Numeric|kg kg-1|kg/kg|kg kg**-1|"
-          "mol mol-1|mol/mol|mole mole-1|"},
+    {"1", "|(0 - 1)|(0-1)|0-1|-|~|fraction|none|unitless|dimensionless|numeric|kg kg-1|kg/kg|kg kg**-1|"
+          "mol mol-1|mol/mol|mole mole-1|v/v|"},
     {"%", "|percent|"},
     {"kg-1", "|1/kg|kg(-1)|#/kg|# kg-1|"},
     {"kg m-2", "|kg/m2|kg/m^2|kg m**-2|"},
-    {"g kg-1", "|psu|PSU|PSS-78|"}, /* practical salinity, which is within 0.5% of it */
+    {"g kg-1", "|gm/kg|psu|pss-78|"}, /* practical salinity is within 0.5% of it */
     {"m", "|meter|meters|metre|metres|"},
-    {"um", "|Micron|Microns|microns|"},
-    {"hPa", "|mb|mbar|mbars|millibar|millibars|Millibar|Millibars|hpa|HPa|hectopascal|hectopascals|hectoPascals|"},
-    {"Pa", "|pa|pascal|pascals|Pascal|Pascals|"},
-    {"g kg-1", "|gm/kg|"},
-    {"K", "|deg K|degrees K|degrees Kelvin|deg_K|Kelvin|kelvin|"},
-    {"degC", "|C|oC|deg C|Deg C|degree C|degrees C|degree Celsius|degrees Celsius|"},
-    {"W m-2", "|W/m2|W m**-2|"},
+    {"um", "|micron|microns|"},
+    {"hPa", "|mb|mbar|mbars|millibar|millibars|hpa|hectopascal|hectopascals|"},
+    {"Pa", "|pa|pascal|pascals|"},
+    {"K", "|k|deg k|degree k|degrees k|degree kelvin|degrees kelvin|kelvin|"},
+    {"degC", "|c|oc|deg c|degree c|degrees c|degree celsius|degrees celsius|"},
+    {"W m-2", "|w/m2|w m**-2|"},
     {"m s-1", "|m/s|m s**-1|"},
-    {"degree", "|deg|degrees|degree_north|degrees_north|degree_east|degrees_east|"},
+    {"degree", "|deg|degrees|degree north|degrees north|degree n|degrees n|deg n|degree east|degrees east|degree e|"
+               "degrees e|deg e|"},
 };
 
 static const char *usual_spelling(const char *unit)
 {
-    size_t length = strlen(unit);
-    for (int i = 0; length && i < COUNT(spellings); i++)
-        for (const char *bar = spellings[i].spellings; bar[1]; bar = strchr(bar + 1, '|'))
-            if (strcspn(bar + 1, "|") == length && memcmp(bar + 1, unit, length) == 0)
-                return spellings[i].unit;
+    char plain[32];
+    size_t length = (size_t)snprintf(plain, sizeof plain, "|%s|", unit);
+    for (char *c = plain; *c; c++)
+        *c = *c == '_' ? ' ' : (char)tolower((unsigned char)*c);
+    for (int i = 0; length < sizeof plain && i < COUNT(spellings); i++)
+        if (strstr(spellings[i].spellings, plain))
+            return spellings[i].unit;
     return unit;
 }
 

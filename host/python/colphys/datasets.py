@@ -99,7 +99,7 @@ def assemble(dataset: xr.Dataset, job: Job, arrays: list[Any]) -> xr.Dataset:
         fits = all(result.sizes.get(name) == size for name, size in variable.sizes.items())
         if key in (*dataset.coords, *job.coordinates) and key not in result and fits:
             # lat and lon stay of the kind that they were, or xarray would refuse dataset.assign(x=result.x).
-            (result.coords if key in dataset.coords else result)[key] = variable
+            (result.coords if key in (*dataset.coords, *result.dims) else result)[key] = variable
     return result
 
 

@@ -76,7 +76,7 @@ def _dates_as_numbers(name: str, variable: xr.Variable) -> xr.Variable:
     is_bounds = name.endswith(("bnds", "bounds"))  # small enough to be worth computing
     is_object = variable.dtype.kind == "O" and variable.size > 0 and (is_bounds or not variable.chunks)
     if variable.dtype.kind == "M":
-        data = (variable - np.datetime64("2000-01-01", "ns")) / np.timedelta64(1, "D")
+        data = xr.Variable(variable.dims, (variable.data - np.datetime64("2000-01-01")) / np.timedelta64(1, "D"))
         attributes |= {"units": unit, "calendar": "proleptic_gregorian"}
     elif is_object and hasattr(date := variable.values.flat[0], "calendar"):
         import cftime
@@ -103,6 +103,9 @@ def numeric_variables(dataset: xr.Dataset) -> dict[str, xr.Variable]:
             numbers, unit = in_si_units(variable.data)
             kept = {key: value for key, value in variable.attrs.items() if not key.startswith("valid_")}
             dataset[name] = xr.Variable(variable.dims, numbers, kept | {"units": unit})
+        elif not isinstance(variable.dtype, np.dtype):  # one of pandas's, such as dates with a time zone
+            plain = np.asarray(variable.data, "datetime64[us]" if variable.dtype.kind == "M" else None)
+            dataset[name] = xr.Variable(variable.dims, plain, variable.attrs)
     unpacked = xr.decode_cf(dataset, decode_times=False, decode_timedelta=False, concat_characters=False)
     variables = {str(name): _dates_as_numbers(str(name), variable) for name, variable in unpacked.variables.items()}
     return {name: v for name, v in variables.items() if v.dtype.kind in "biuf" and v.ndim <= MAX_RANK}
