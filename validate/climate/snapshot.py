@@ -1,6 +1,7 @@
 """Write one step's columns from a restart of the Earth, in the model's own order, for `make bench SNAPSHOT=`."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import jax
@@ -21,7 +22,7 @@ VERTICAL = {SURFACE: [], LAYERS: ["level"], INTERFACES: ["half_level"]}
 
 def snapshot(restart: Path, data: Path) -> xr.Dataset:
     """The first member's state, after the step that follows midnight."""
-    settings = Settings(**history.read_settings(restart) | {"outputs": DIAGNOSED})
+    settings = replace(Settings(**history.read_settings(restart)), outputs=DIAGNOSED)
     if settings.planet != "earth":
         raise SystemExit(f"snapshot: {restart} is not of the Earth")
     run = Run(settings, data, restart, resume=True)
