@@ -19,6 +19,7 @@ static void keep_old_state(const colphys *h, real *group)
 static mask out_of_range(const real *values, int rows, scalar least, scalar most)
 {
     mask within = is_not((mask){0});
+#pragma GCC unroll 8
     for (int row = 0; row < rows; row++)
         within &= (values[row] >= least) & (values[row] <= most);
     return is_not(within);
