@@ -82,7 +82,7 @@ KERNEL real logarithm(real x)
     /* x = 2^n m, and ln m = 2 artanh((m - 1) / (m + 1)). */
     SplitNumber split = split_number(x);
     real n = split.doublings, f = split.excess;
-    real s = f / (2 + f);
+    real s = ratio(f, 2 + f);
     real z = s * s;
     real ln_m = fused(s, fused(2 * z, odd_series_tail(z, BY_PRECISION(4, 10)), -f), f);
     return fused(n, LN2_HIGH, fused(n, LN2_LOW, ln_m));

@@ -31,7 +31,7 @@ KERNEL CloudPart eroded_anvil(const CloudOptions *p, CloudPart anvil, real defic
 {
     real mixing = fused(p->outflow_erosion, outflow, p->anvil_erosion * dt);
     real condensate = maximum(anvil.condensate, TRACE_WATER);
-    real kept = condensate / fused(condensate, 1 + dt / p->anvil_lifetime, mixing * anvil.fraction * deficit);
+    real kept = ratio(condensate, fused(condensate, 1 + dt / p->anvil_lifetime, mixing * anvil.fraction * deficit));
     anvil.condensate = choose(kept * anvil.condensate > TRACE_WATER, kept * anvil.condensate, 0);
     anvil.fraction = minimum(kept * anvil.fraction, anvil.condensate * PER_THINNEST_ANVIL);
     return anvil;

@@ -25,7 +25,8 @@ KERNEL Layer layer_after_condensation(const CloudColumn *c, int k, const Cell *c
     layer.vapour = cell_vapour(cell);
     layer.mass = layer_mass(c->pressure_hl, k);
     layer.per_mass = reciprocal(layer.mass);
-    layer.density = layer.pressure / (R_DRY * maximum(layer.temperature, 100)); /* absurd loads can cool it below 0 K */
+    layer.density =
+        ratio(layer.pressure, R_DRY * maximum(layer.temperature, 100)); /* absurd loads can cool it below 0 K */
     layer.fraction = maximum(c->cloud_fraction[k], TRACE_AREA);
     layer.cloud = cell_condensate(cell);
     layer.gain.liquid = layer.gain.ice = layer.evaporated = layer.frozen = spread(K(0));
@@ -165,7 +166,7 @@ KERNEL void cloud_precipitation(const CloudColumn *c, const CloudOptions *p, Ste
 
     for (int k = 0; k < step.levels; k++) {
         look_ahead(k + 1, step.levels, c->pressure_hl + 1, c->temperature, c->q, c->q_liquid, c->q_ice, c->liquid_gain,
-                   c->ice_gain, c->cloud_fraction);
+                   c->ice_gain, c->cloud_fraction, c->convective_cloud_fraction);
         Cell cell = {layer_pressure(c->pressure_hl, k),
                      c->temperature[k],
                      c->q[k],

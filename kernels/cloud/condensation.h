@@ -14,7 +14,7 @@ KERNEL CloudPart advance_anvil(const CloudColumn *c, const CloudOptions *p, Step
 {
     int k = step.item;
     real condensate = cell_total_condensate(cell), deficit = maximum(s.least.humidity - cell_vapour(cell), 0);
-    real per_flux = step.dt / layer_mass(c->pressure_hl, k);
+    real per_flux = ratio(spread(step.dt), layer_mass(c->pressure_hl, k));
     real outflow = maximum(c->detrained_mass_flux[k], 0) * per_flux;
     CloudPart anvil = fed_anvil(clamp(c->anvil_fraction[k], 0, 1), clamp(c->anvil_share[k], 0, 1), condensate,
                                 c->detrained_condensate[k] * per_flux, outflow);

@@ -14,7 +14,7 @@
 
 KERNEL real critical_humidity(const CloudOptions *p, real pressure, real surface_pressure)
 {
-    real lowness = clamp((pressure / surface_pressure - K(HIGH_SIGMA)) * (1 / K(LOW_SIGMA - HIGH_SIGMA)), 0, 1);
+    real lowness = clamp((ratio(pressure, surface_pressure) - K(HIGH_SIGMA)) * (1 / K(LOW_SIGMA - HIGH_SIGMA)), 0, 1);
     return interpolate(p->critical_humidity_high, p->critical_humidity_low, lowness);
 }
 

@@ -28,14 +28,14 @@ KERNEL real growth_conductance(real temperature, real ice_saturation)
 {
     real heat = LATENT_SUBLIMATION / AIR_CONDUCTIVITY * (LATENT_SUBLIMATION / R_VAPOUR - temperature);
     real vapour = DIFFUSIVITY_TIMES_PRESSURE / R_DRY * ice_saturation; /* T / B */
-    return vapour * square(temperature) / fused(heat, vapour, cube(temperature));
+    return ratio(vapour * square(temperature), fused(heat, vapour, cube(temperature)));
 }
 
 /* The rate [kg kg-1 s-1] at which `number` spheres grow in a cloud that has `ice` [kg kg-1] over its `area`. */
 KERNEL real growth_rate(real ice, real area, real number, real supersaturation, real conductance)
 {
     real crystals = number * maximum(area, TRACE_AREA),
-         per_crystal_mass = crystals / maximum(ice, NEW_CRYSTAL_MASS * crystals);
+         per_crystal_mass = ratio(crystals, maximum(ice, NEW_CRYSTAL_MASS * crystals));
     return number * SPHERE_GROWTH * supersaturation * conductance * inverse_cube_root(per_crystal_mass);
 }
 

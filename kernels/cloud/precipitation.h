@@ -66,7 +66,7 @@ KERNEL real accretion(const CloudOptions *p, real collector, real area)
 KERNEL real collected_share(real converted, real accreted)
 {
     real guess = reciprocal(square_root(square(1 + accreted) + converted));
-    real stays = (1 + 2 * converted * cube(guess)) / (1 + accreted + 3 * converted * square(guess));
+    real stays = ratio(1 + 2 * converted * cube(guess), 1 + accreted + 3 * converted * square(guess));
     return implicit_loss(fused(converted, square(stays), accreted));
 }
 
@@ -94,7 +94,7 @@ KERNEL real snow_in_air(const CloudOptions *p, real flux, real density)
 KERNEL real caught_ice(const Layer *layer, Falling falling)
 {
     mask cold_cloud = (layer->temperature < FREEZING_POINT) & (layer->fraction > TRACE_AREA);
-    real overlap = layer->fraction / maximum(falling.ice_area, layer->fraction);
+    real overlap = ratio(layer->fraction, maximum(falling.ice_area, layer->fraction));
     return choose(cold_cloud & (falling.ice > TRACE_WATER), overlap * falling.ice, 0);
 }
 
@@ -102,7 +102,7 @@ KERNEL real caught_ice(const Layer *layer, Falling falling)
  * temperature above freezing [K kg m-2]. Neither takes the air past the freezing point. */
 KERNEL real melted_or_refrozen(const CloudOptions *p, real source, real warmth)
 {
-    real share = decay(absolute(warmth) / choose(warmth > 0, p->melting_depth, p->refreezing_depth)).lost;
+    real share = decay(ratio(absolute(warmth), choose(warmth > 0, p->melting_depth, p->refreezing_depth))).lost;
     return minimum(choose(source > TRACE_WATER, share * source, source), absolute(warmth) * (1 / FUSION_HEATING));
 }
 
@@ -111,7 +111,7 @@ KERNEL real melted_or_refrozen(const CloudOptions *p, real source, real warmth)
  * linearly with air mass, which is integrated exactly. */
 KERNEL real evaporating_share(real rate, real deficit, real mass, real amount, real area, scalar dt)
 {
-    real root_flux = square_root(maximum(amount, TRACE_WATER) / (area * (dt * MILLIMETRE_AN_HOUR)));
+    real root_flux = ordinary_root(ratio(maximum(amount, TRACE_WATER), area * (dt * MILLIMETRE_AN_HOUR)));
     real root_lost = minimum(ratio(rate * deficit * mass, 2 * MILLIMETRE_AN_HOUR * root_flux), 1);
     return root_lost * (2 - root_lost);
 }

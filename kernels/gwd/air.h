@@ -23,7 +23,7 @@ KERNEL Layer read_layer(const GwdColumn *c, int k)
 /* [m3 kg-1] */
 KERNEL real specific_volume(Layer layer)
 {
-    return 2 * R_DRY * layer.temperature / (layer.top + layer.base);
+    return ratio(2 * R_DRY * layer.temperature, layer.top + layer.base);
 }
 
 /* [m] */
@@ -52,11 +52,11 @@ typedef struct {
 /* N^2 = (g^2 / T) (1 / cp - density dT/dp) */
 KERNEL Interface between(Layer above, Layer below)
 {
-    real per_temperature = 2 / (above.temperature + below.temperature);
+    real per_temperature = 2 * reciprocal(above.temperature + below.temperature);
     real density = below.top * per_temperature * (1 / R_DRY);
-    real lapse = 2 * (below.temperature - above.temperature) / (below.base - above.top);
+    real lapse = ratio(2 * (below.temperature - above.temperature), below.base - above.top);
     real frequency2 = GRAVITY * GRAVITY * per_temperature * fused(-density, lapse, 1 / CP_AIR);
-    Interface face = {density, square_root(maximum(frequency2, MIN_BUOYANCY_FREQUENCY2))};
+    Interface face = {density, ordinary_root(maximum(frequency2, MIN_BUOYANCY_FREQUENCY2))};
     return face;
 }
 

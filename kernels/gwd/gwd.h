@@ -79,7 +79,7 @@ KERNEL void report_stresses(const GwdColumn *c, const Waves *waves, Strength str
 KERNEL void drag_layer(const GwdColumn *c, const GwdOptions *p, const Waves *waves, Strength strength, Layer layer,
                        Deposit left, int k, scalar dt)
 {
-    real per_mass = GRAVITY / (layer.base - layer.top);
+    real per_mass = ratio(spread(GRAVITY), layer.base - layer.top);
     real orographic = strength.orographic * left.orographic * per_mass;
     real background = left.background * per_mass, gain = left.energy * per_mass;
     mask below_launch = waves->background.level <= (scalar)k;

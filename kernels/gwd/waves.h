@@ -56,7 +56,7 @@ KERNEL Waves launch(const GwdColumn *c, const GwdOptions *p, int levels)
 KERNEL real saturation_factor(const GwdOptions *p, Layer above, Layer below, int k)
 {
     Interface face = between(above, below);
-    real factor = K(0.5) * p->critical_froude2 * face.density / face.frequency;
+    real factor = ratio(K(0.5) * p->critical_froude2 * face.density, face.frequency);
     if (k >= SPONGE_INTERFACES)
         return factor;
     return choose(below.top < p->sponge_pressure, sponge_taper[k] * factor, factor);

@@ -29,15 +29,15 @@ KERNEL Stability stability_terms(real zeta)
 KERNEL real momentum_resistance(Stability s, real rough)
 {
     real y0 = square_root(fused(s.unstable, rough, 1)), x = square_root(s.y), x0 = square_root(y0);
-    return logarithm(s.very_stable * square(1 + x0) * (1 + y0) / (rough * square(1 + x) * (1 + s.y))) +
-           2 * arc_tangent((x - x0) / fused(x, x0, 1)) + s.linear * (1 - rough);
+    return logarithm(ratio(s.very_stable * square(1 + x0) * (1 + y0), rough * square(1 + x) * (1 + s.y))) +
+           2 * arc_tangent(ratio(x - x0, fused(x, x0, 1))) + s.linear * (1 - rough);
 }
 
 /* The same of phi_h, for heat and water. */
 KERNEL real scalar_resistance(Stability s, real rough)
 {
     real y0 = square_root(fused(s.unstable, rough, 1));
-    return logarithm(s.very_stable * square(1 + y0) / (rough * square(1 + s.y))) + s.linear * (1 - rough);
+    return logarithm(ratio(s.very_stable * square(1 + y0), rough * square(1 + s.y))) + s.linear * (1 - rough);
 }
 
 #endif

@@ -113,7 +113,8 @@ KERNEL real sea_roughness(real charnock, real friction)
 {
     const scalar smooth_reynolds = K(0.11);
     const scalar roughest = K(3e-3); /* m; the drag levels off in hurricanes (Donelan et al. 2004) */
-    return minimum(charnock * (1 / GRAVITY) * square(friction), roughest) + smooth_reynolds * AIR_VISCOSITY / friction;
+    return minimum(charnock * (1 / GRAVITY) * square(friction), roughest) +
+           ratio(smooth_reynolds * AIR_VISCOSITY, friction);
 }
 
 /* For heat and water [m]: the fit of Fairall et al. (2003) to the roughness Reynolds number. */
@@ -147,7 +148,7 @@ KERNEL real share_of_height(real roughness, real per_height)
 /* For heat or water [m s-1]. */
 KERNEL real transfer_velocity(Stability s, real friction, real roughness, real per_height)
 {
-    return VON_KARMAN * friction / scalar_resistance(s, share_of_height(roughness, per_height));
+    return ratio(VON_KARMAN * friction, scalar_resistance(s, share_of_height(roughness, per_height)));
 }
 
 /* [m s-1]. Water passes the resistances of the soil and of the air in turn. `moistness` is negative for dew. */
@@ -184,9 +185,9 @@ KERNEL SurfaceLayer surface_layer_over(const SurfaceRules *rules, SurfaceAir air
             tile = roughened_sea(rules, tile, e.friction);
         Stability stability = stability_terms(zeta);
         resistance = momentum_resistance(stability, share_of_height(tile.roughness, per_height));
-        real friction = rules->friction.given ? rules->friction.value : VON_KARMAN * speed / resistance;
+        real friction = rules->friction.given ? rules->friction.value : ratio(VON_KARMAN * speed, resistance);
         e.friction = maximum(friction, LEAST_FRICTION);
-        e.drag = square(e.friction) / speed;
+        e.drag = ratio(square(e.friction), speed);
         e.heat_transfer = transfer_velocity(stability, e.friction, tile.heat_roughness, per_height);
         through_air = water_differs ? transfer_velocity(stability, e.friction, tile.moisture_roughness, per_height)
                                     : e.heat_transfer;
@@ -199,8 +200,8 @@ KERNEL SurfaceLayer surface_layer_over(const SurfaceRules *rules, SurfaceAir air
         real buoyancy = buoyancy_flux(air, e);
         real gusty = maximum(square_root(air.stirred2 + square(thermal_gust(rules->gustiness, buoyancy))), LEAST_WIND);
         /* Allowing for the new gusts in u* saves iterations in light winds. */
-        real next_friction = rules->friction.given ? e.friction : e.friction * gusty / speed;
-        zeta = clamp(-VON_KARMAN * air.z * buoyancy / cube(next_friction), MOST_UNSTABLE, MOST_STABLE);
+        real next_friction = rules->friction.given ? e.friction : ratio(e.friction * gusty, speed);
+        zeta = clamp(ratio(-VON_KARMAN * air.z * buoyancy, cube(next_friction)), MOST_UNSTABLE, MOST_STABLE);
         speed = gusty;
     }
     SurfaceLayer layer = {e,

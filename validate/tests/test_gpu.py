@@ -103,9 +103,9 @@ def test_a_refusal_in_the_last_tile_leaves_the_state_that_the_handle_keeps(optio
     assert_same_bits(*results)
 
 
-def test_the_root_and_the_reciprocal_round_exactly(build):
+def test_the_root_the_reciprocal_and_the_ratio_round_exactly(build):
     output = subprocess.check_output(build / "tests/exact_operations", text=True)
-    assert output == "0 wrong roots, 0 wrong reciprocals\n"
+    assert output == "0 wrong roots, 0 wrong reciprocals, 0 wrong ratios\n"
 
 
 def test_an_unchanging_array_crosses_the_link_once():
