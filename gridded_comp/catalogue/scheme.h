@@ -111,7 +111,7 @@ typedef enum { ONE_LANE, BASELINE, AVX2, AVX512, CUDA, TARGET_COUNT } Target;
 typedef enum { NO_DERIVATIVE, TANGENT, ADJOINT, DERIVATIVE_COUNT } Derivative;
 
 /* On the CPU, a function that runs a stage for one group of lanes, from step.item up to `items`.
- * On the GPU, a __global__ one; each stage has two, the second for swept options. */
+ * On the GPU, a __global__ one; each stage has two, as cuda/define_stages.h explains. */
 typedef void (*StageFunction)(const void *column, const void *options, Step step, int items);
 
 typedef struct Part Part;

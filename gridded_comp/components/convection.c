@@ -1,3 +1,5 @@
+#define CACHE_AHEAD NONE
+
 #include "kernels/convection/ensemble.h"
 #include "kernels/convection/feedback.h"
 #include "kernels/convection/tracers.h"

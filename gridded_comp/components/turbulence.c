@@ -1,3 +1,5 @@
+#define CACHE_AHEAD NONE
+
 #include "kernels/turbulence/turbulence.h"
 #include "gridded_comp/components/define_scheme.h"
 

@@ -9,16 +9,27 @@
 #ifndef RESIDENT_SWEEP_BLOCKS
 #define RESIDENT_SWEEP_BLOCKS BY_PRECISION(4, 2)
 #endif
-
-/* 0 leaves the choice to the compiler. */
-constexpr int least_resident_blocks(Work work)
-{
-    return work == PER_COLUMN || work == PER_CARRIED || work == ESTIMATE ? RESIDENT_SWEEP_BLOCKS
-           : work == PER_CHUNK                                           ? BY_PRECISION(2, 1)
-                                                                         : 0;
-}
+/* One whose sweeps saturate the memory defines this as NONE, as looking ahead would only evict other rows. */
+#ifndef CACHE_AHEAD
+#define CACHE_AHEAD SHARED_L2
+#endif
 
 constexpr bool HAS_TANGENTS = sizeof(real) > sizeof(scalar);
+
+/* A stage may have a second copy, which reads options that vary by column. That of a sweep also serves where there are
+ * too few columns to fill the GPU. Each warp then has registers and an L1 cache to spare, but nothing to hide its
+ * waits. */
+__host__ __device__ constexpr bool is_roomy(Work work, bool second)
+{
+    return second && is_sweep(work) && !HAS_TANGENTS;
+}
+
+/* 0 leaves the choice to the compiler. */
+constexpr int least_resident_blocks(Work work, bool second)
+{
+    int blocks = is_sweep(work) ? RESIDENT_SWEEP_BLOCKS : work == PER_CHUNK ? BY_PRECISION(2, 1) : 0;
+    return is_roomy(work, second) ? 1 : blocks / (HAS_TANGENTS ? 2 : 1);
+}
 
 /* A stage takes only as many of each as it needs. */
 template <class Item, int COUNT> struct List {
@@ -35,8 +46,10 @@ struct Place {
     int column, in_scratch;
     scalar *scratch;
     int *alarm;
+    Cache ahead;
 
-    __device__ Place(const Launch &launch, bool sorted) : scratch(launch.scratch), alarm(&launch.verdict->alarm)
+    __device__ Place(const Launch &launch, bool sorted, bool roomy)
+        : scratch(launch.scratch), alarm(&launch.verdict->alarm), ahead(roomy ? Cache::OWN_L1 : Cache::CACHE_AHEAD)
     {
         int thread = thread_in_grid();
         column = sorted && launch.column_of ? launch.column_of[thread] : thread;
@@ -48,6 +61,7 @@ struct Place {
     template <class Rows> __device__ void aim_rows(Rows *profile, Role role, int woven, int turn) const
     {
         profile->column = role == SCRATCH ? in_scratch : column;
+        profile->ahead = ahead;
         profile->watch.alarm = is_watched(role) && !HAS_TANGENTS ? alarm : nullptr;
         if (role == SCRATCH)
             profile->row_stride = WARP * max(woven, 1);
@@ -122,25 +136,25 @@ template <class Result, class Column, class Options>
 Options options_of(Result (*)(const Column *, const Options *, Step));
 
 #define AS_STAGE(kernel, work) \
-    template <bool swept, class Column = decltype(column_of(kernel)), class Options = decltype(options_of(kernel))> \
-    static __global__ void __launch_bounds__(MAX_BLOCK, least_resident_blocks(work) / (HAS_TANGENTS ? 2 : 1)) \
+    template <bool second, class Column = decltype(column_of(kernel)), class Options = decltype(options_of(kernel))> \
+    static __global__ void __launch_bounds__(MAX_BLOCK, least_resident_blocks(work, second)) \
         kernel##_stage(const __grid_constant__ Column column, const __grid_constant__ Options options, Step step, \
                        const __grid_constant__ Launch launch, const __grid_constant__ LimitsOf<Column, work> limits, \
                        const __grid_constant__ SweepsOf<Options> sweeps) \
     { \
+        wait_for_earlier_kernels(); \
         if (thread_in_grid() >= launch.columns) \
             return; \
-        Place place(launch, sorts); \
+        Place place(launch, sorts, is_roomy(work, second)); \
         if (launch.skipped && launch.skipped[place.column] != 0) \
             return; \
-        run_stage<kernel, work>(aimed(column, place), swept ? swept_options(options, sweeps, place) : options, step, \
+        run_stage<kernel, work>(aimed(column, place), second ? swept_options(options, sweeps, place) : options, step, \
                                 launch, limits); \
     }
 
-/* Swept options get a second copy of each kernel, so that the usual one reads its options as constants. */
 #define AS_STAGE_FUNCTION(kernel, work) \
     (StageFunction) kernel##_stage<HAS_TANGENTS>, \
-        (StageFunction)kernel##_stage<(HAS_TANGENTS || sizeof(options_of(kernel)) > sizeof(real))>,
+        (StageFunction)kernel##_stage<(HAS_TANGENTS || is_sweep(work) || sizeof(options_of(kernel)) > sizeof(real))>,
 
 #define PLUS_ESTIMATE(kernel, work) +(work == ESTIMATE)
 #define PLUS_SCRATCH(name, role, ...) +(role == SCRATCH)

@@ -31,6 +31,7 @@ static __device__ Guarded own_column(const Guards &guards, int *first, int *end)
 
 static __global__ void __launch_bounds__(GUARD_BLOCK) keep_old(const __grid_constant__ Guards guards)
 {
+    wait_for_earlier_kernels();
     int first, end;
     const Guarded field = own_column(guards, &first, &end);
     scalar values[GUARD_ROWS];
@@ -46,6 +47,7 @@ static __global__ void __launch_bounds__(GUARD_BLOCK) keep_old(const __grid_cons
 /* Skipped columns get their old state back, and exports of 0. State with a tendency is turned into its change. */
 static __global__ void __launch_bounds__(GUARD_BLOCK) settle(const __grid_constant__ Guards guards)
 {
+    wait_for_earlier_kernels();
     int first, end;
     const Guarded field = own_column(guards, &first, &end);
     if (thread_in_grid() >= guards.columns || guards.verdict->is_refused())
@@ -82,7 +84,7 @@ static void guard(colphys *h, void (*kernel)(Guards), int count, scalar dt, cons
             grid.y = max(grid.y, (unsigned)(field->rows + GUARD_ROWS - 1) / GUARD_ROWS);
         }
         void *arguments[] = {&guards};
-        gpu->note(cudaLaunchKernel((const void *)kernel, grid, GUARD_BLOCK, arguments, 0, tile.stream));
+        cp_launch(h, (const void *)kernel, grid, GUARD_BLOCK, arguments, tile);
     }
 }
 

@@ -5,7 +5,19 @@
 #include "gridded_comp/catalogue/scheme.h"
 #include "gridded_comp/compose/refusal.h"
 
-enum { WARP = 32, MAX_BLOCK = 256 };
+/* Every kernel starts with this, since cp_launch lets the GPU set it up while the one before is ending. */
+KERNEL void wait_for_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+}
+
+/* Whether one thread takes a whole column in such a stage. */
+__host__ __device__ constexpr bool is_sweep(Work work)
+{
+    return work == PER_COLUMN || work == PER_CARRIED || work == ESTIMATE || work == LIKENESS;
+}
 
 KERNEL int thread_in_grid()
 {

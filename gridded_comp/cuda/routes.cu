@@ -6,8 +6,9 @@
 /* With host arrays, many tiles hide all but the first upload and the last download, but each copy has a fixed cost.
  * Only two compute at once, so that the first is done early. */
 enum { PIPELINE_TILES = 32, LEAST_PIPELINE_STRIDE = 16384, PIPELINE_WORKSPACES = 2 };
-/* A larger tile gains nothing. */
-static const int64_t MOST_TILE_BYTES = (int64_t)4 << 30, MOST_TILE_COLUMNS = 1 << 18;
+/* By default all tiles together take no more than this, since the host model needs the GPU's memory too. */
+static const int64_t MOST_TILES_BYTES = 2000000000;
+static const int64_t MOST_TILE_COLUMNS = 1 << 18; /* a larger tile gains nothing */
 
 static void find_watched_fields(const colphys *h)
 {
@@ -45,6 +46,7 @@ colphys_status cp_gpu_plan(colphys *h)
     cp_grow(gpu, &gpu->verdict, sizeof(Verdict) + h->field_capacity * sizeof(unsigned long long), COLPHYS_DEVICE);
     cp_grow(gpu, &gpu->host_verdict, gpu->verdict.bytes, COLPHYS_PINNED);
 
+    cp_inspect_gpu(gpu);
     size_t available = 0, total = 0;
     gpu->note(cudaMemGetInfo(&available, &total));
     gpu->budget = (size_t)cp_setting(h, OPTION_GPU_MEMORY) << 20;
@@ -111,15 +113,17 @@ static int device_copies(const colphys *h, const Field *field, const Route *rout
     return (route->transfer != Transfer::NONE) + needs_old_copy(h, field, route);
 }
 
-static int64_t default_stride(const colphys *h, int64_t tile_bytes)
+/* One tile if it fits. Otherwise equal ones, as many for each workspace. */
+static int64_t default_stride(const colphys *h, int64_t tile_bytes, int64_t workspaces)
 {
-    int64_t most = MOST_TILE_COLUMNS;
-    while (most > WARP && most * tile_bytes > MOST_TILE_BYTES)
-        most /= 2;
+    const int64_t fitting = MOST_TILES_BYTES / tile_bytes;
+    const int64_t most = cp_least(max(fitting / workspaces / WARP, (int64_t)1) * WARP, MOST_TILE_COLUMNS);
     if (h->gpu->uses_link)
         return cp_least(most, cp_round_up((h->columns - 1) / PIPELINE_TILES + 1, LEAST_PIPELINE_STRIDE));
-    int64_t tiles = h->columns > most ? cp_round_up((h->columns + most - 1) / most, MOST_WORKSPACES) : 1;
-    return cp_round_up((h->columns + tiles - 1) / tiles, cp_least(most, MAX_BLOCK));
+    if (cp_round_up(h->columns, WARP) <= cp_least(fitting, MOST_TILE_COLUMNS))
+        return h->columns;
+    const int64_t tiles = cp_round_up((h->columns - 1) / most + 1, workspaces);
+    return (h->columns - 1) / tiles + 1;
 }
 
 static void choose_sizes(colphys *h)
@@ -133,9 +137,10 @@ static void choose_sizes(colphys *h)
         link_bytes += field->repeats ? 0 : copy_bytes(field, route, 1) * device_copies(h, field, route);
         most_rows = field->rows > most_rows ? field->rows : most_rows;
     }
-    int64_t stride = cp_setting(h, OPTION_STRIDE) ? cp_setting(h, OPTION_STRIDE) : default_stride(h, tile_bytes);
-    stride = cp_least(cp_least(stride, h->columns), INT32_MAX / most_rows - WARP); /* a Profile counts in 32 bits */
     int64_t workspaces = gpu->uses_link ? (int)PIPELINE_WORKSPACES : MOST_WORKSPACES;
+    int64_t stride =
+        cp_setting(h, OPTION_STRIDE) ? cp_setting(h, OPTION_STRIDE) : default_stride(h, tile_bytes, workspaces);
+    stride = cp_least(cp_least(stride, h->columns), INT32_MAX / most_rows - WARP); /* a Profile counts in 32 bits */
     int64_t warps_that_fit = max(budget / (WARP * (tile_bytes + link_bytes)), (int64_t)1);
     workspaces = cp_least(workspaces, warps_that_fit);
     stride = cp_round_up(stride, WARP);

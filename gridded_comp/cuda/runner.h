@@ -61,8 +61,9 @@ struct Arrival {
 };
 
 struct GpuRunner {
-    int device;
-    cudaError_t error; /* the first of this call */
+    int device, multiprocessors;
+    bool overlaps_launches; /* the kernels were compiled to wait for each other themselves */
+    cudaError_t error;      /* the first of this call */
     cudaStream_t upload, download, side_streams[2 * MOST_WORKSPACES - 1];
     cudaEvent_t milestone, finished, sent[BOUNCE_SLOTS], arrived[BOUNCE_SLOTS];
     Buffer tiles, mirrors, tables[MAX_PARTS], verdict, host_verdict, outbound, inbound;
@@ -118,6 +119,8 @@ void cp_pin_host_arrays(colphys *h);
 colphys_status cp_route(colphys *h);
 
 /* stages.cu */
+void cp_inspect_gpu(GpuRunner *gpu);
+void cp_launch(colphys *h, const void *kernel, dim3 grid, int block, void **arguments, const Tile &tile);
 void cp_launch_parts(colphys *h, int first, int end, Step step, const Tile &tile);
 void cp_launch_likeness(colphys *h, Step step, const Tile &tile);
 

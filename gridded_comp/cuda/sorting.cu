@@ -9,6 +9,7 @@ enum { GROUPED_TOGETHER = 4096, SORTING_BLOCK = 256, MOST_MOVES = 40, MOST_ROWS_
 static __global__ void __launch_bounds__(SORTING_BLOCK)
     rank_columns(const scalar *keys, int columns, int together, int *order, int *ranks)
 {
+    wait_for_earlier_kernels();
     const int column = (int)(blockIdx.x * (SORTING_BLOCK / WARP) + threadIdx.x / WARP), lane = threadIdx.x % WARP;
     if (column >= columns)
         return;
@@ -34,7 +35,7 @@ void cp_sort_columns(colphys *h, const scalar *keys, int together, int *order, i
 {
     int columns = (int)tile.span.count, blocks = (columns - 1) / (SORTING_BLOCK / WARP) + 1;
     void *arguments[] = {&keys, &columns, &together, &order, &ranks};
-    h->gpu->note(cudaLaunchKernel((const void *)rank_columns, blocks, SORTING_BLOCK, arguments, 0, tile.stream));
+    cp_launch(h, (const void *)rank_columns, blocks, SORTING_BLOCK, arguments, tile);
 }
 
 struct Move {
@@ -51,6 +52,7 @@ struct Moves {
 
 static __global__ void __launch_bounds__(SORTING_BLOCK) reorder(const __grid_constant__ Moves moves)
 {
+    wait_for_earlier_kernels();
     enum { EACH = GROUPED_TOGETHER / SORTING_BLOCK };
     __shared__ scalar values[GROUPED_TOGETHER];
     const Move &move = moves.field[blockIdx.z];
@@ -93,7 +95,7 @@ static void reorder_fields(colphys *h, bool entering, const int *source, const T
             grid.y = max(grid.y, (unsigned)cp_least(field->levels, MOST_ROWS_AT_ONCE));
         }
         void *arguments[] = {&moves};
-        h->gpu->note(cudaLaunchKernel((const void *)reorder, grid, SORTING_BLOCK, arguments, 0, tile.stream));
+        cp_launch(h, (const void *)reorder, grid, SORTING_BLOCK, arguments, tile);
     }
 }
 

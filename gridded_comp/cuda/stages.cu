@@ -4,6 +4,8 @@
 /* An ESTIMATE sorts columns only among this many neighbours, so that the cache can serve their scattered reads. */
 enum { SORTED_TOGETHER = 1024 };
 enum { MOST_GRID_ROWS = 65535 }; /* CUDA's limit on a grid's y */
+/* With no more columns than this for each multiprocessor, a sweep takes as long as its slowest warp does alone. */
+enum { FEW_COLUMNS = 256, TOO_FEW_TO_SORT = 64 };
 
 static __global__ void do_nothing()
 {
@@ -18,6 +20,22 @@ bool cp_gpu_is_usable(colphys *h)
     bool lacks_code = !device.status && cudaFuncGetAttributes(&attributes, (const void *)do_nothing) != cudaSuccess;
     (void)cudaGetLastError();
     return !lacks_code; /* any other fault is for the plan to report */
+}
+
+void cp_inspect_gpu(GpuRunner *gpu)
+{
+    cudaFuncAttributes attributes = {};
+    gpu->note(cudaFuncGetAttributes(&attributes, (const void *)do_nothing));
+    gpu->overlaps_launches = attributes.ptxVersion >= 90;
+    gpu->note(cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, gpu->device));
+}
+
+void cp_launch(colphys *h, const void *kernel, dim3 grid, int block, void **arguments, const Tile &tile)
+{
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {grid, dim3(block), 0, tile.stream, &overlap, h->gpu->overlaps_launches};
+    h->gpu->note(cudaLaunchKernelExC(&config, kernel, arguments));
 }
 
 static void launch_stages(colphys *h, int index, int first_stage, int end_stage, Step step, const Tile &tile)
@@ -62,18 +80,22 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
 
     int *order = (int *)sorting_row(h, ORDER_ROW, tile), *ranks = (int *)sorting_row(h, RANK_ROW, tile);
     launch.estimates = sorting_row(h, ESTIMATES_ROW, tile);
+    const int64_t crowding = gpu->stride * gpu->workspaces / gpu->multiprocessors;
     auto start = [&](int stage) {
         launch.items = cp_stage_items(h, part, stage);
         bool split = cp_setting(h, OPTION_SPLIT_SPECTRUM) || scheme->stages[stage] == PER_CELL;
-        const int block = h->report.threads;
+        const bool roomy = is_sweep(scheme->stages[stage]) && crowding <= FEW_COLUMNS;
+        const int block = roomy && !cp_setting(h, OPTION_GPU_BLOCK) ? WARP : h->report.threads;
         dim3 grid((launch.columns + block - 1) / block, split ? (int)cp_least(launch.items, MOST_GRID_ROWS) : 1);
         void *arguments[] = {column, options, &step, &launch, limits, sweeps};
-        const void *kernel = (const void *)scheme->functions[cp_derivative(h)][CUDA][2 * stage + swept];
-        gpu->note(cudaLaunchKernel(kernel, grid, block, arguments, 0, tile.stream));
+        const void *kernel = (const void *)scheme->functions[cp_derivative(h)][CUDA][2 * stage + (swept || roomy)];
+        cp_launch(h, kernel, grid, block, arguments, tile);
     };
     if (scheme->stages[0] != PER_CARRIED)
         aim(0, 0);
     for (int stage = first_stage; stage < end_stage; stage++) {
+        if (scheme->stages[stage] == ESTIMATE && crowding <= TOO_FEW_TO_SORT)
+            continue;
         if (scheme->stages[stage] == LIKENESS)
             start(stage);
         for (int pass = 0; cp_next_pass(part, stage, &pass, &step);) {

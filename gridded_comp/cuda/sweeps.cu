@@ -4,6 +4,8 @@
 
 /* A block covers this many columns and WARP levels of one field. */
 enum { BLOCK_COLUMNS = 128, MOST_JOBS = 24 };
+/* The check of the results seldom has anything to do, so it takes a narrow grid. */
+enum { MOST_RESULT_BLOCKS = 64 };
 
 struct Job {
     colphys_view view;
@@ -28,7 +30,7 @@ struct Run {
     int column, level, column_step, level_step, count;
     int64_t at, step;
 
-    __device__ Run(const Job &job, int64_t columns)
+    __device__ Run(const Job &job, int64_t first, int64_t columns)
     {
         const colphys_view *view = &job.view;
         bool along_levels = (view->level_stride == 1 || view->level_stride == -1) && !view->row_length;
@@ -36,7 +38,7 @@ struct Run {
         level = along_levels ? threadIdx.x % WARP : 0;
         column_step = along_levels;
         level_step = !along_levels;
-        int64_t in_span = (int64_t)blockIdx.x * BLOCK_COLUMNS + column;
+        int64_t in_span = first + column;
         int k = blockIdx.y * WARP + level;
         count = in_span >= columns || k >= job.levels
                     ? 0
@@ -59,11 +61,12 @@ static __device__ __noinline__ void record_fault(const Jobs &jobs, const Job &jo
                          row % job.levels ? at[-job.view.level_stride] : 0);
 }
 
-template <class Element, bool RISING> static __device__ void check_run(const Jobs &jobs, const Job &job, Run run)
+template <class Element, bool RISING> static __device__ void check_run(const Jobs &jobs, const Job &job, int64_t first)
 {
     enum { IN_FLIGHT = 8 };
+    const Run run(job, first, jobs.span.count);
     const int first_level = blockIdx.y * WARP + run.level;
-    const int64_t first_column = jobs.span.first + (int64_t)blockIdx.x * BLOCK_COLUMNS + run.column;
+    const int64_t first_column = jobs.span.first + first + run.column;
     const scalar least = job.least, most = job.most, least_physical = job.least_physical,
                  most_physical = job.most_physical;
     unsigned repaired = 0;
@@ -104,23 +107,26 @@ template <class Element, bool RISING> static __device__ void check_run(const Job
 
 static __global__ void __launch_bounds__(BLOCK_COLUMNS) check_fields(const __grid_constant__ Jobs jobs)
 {
+    wait_for_earlier_kernels();
     const Job &job = jobs.job[blockIdx.z];
     bool is_spared = jobs.mark == COLPHYS_COLUMN_BAD_RESULT &&
                      __syncthreads_or(jobs.verdict->is_refused() || (job.watched && !jobs.verdict->alarm));
     if (blockIdx.y * WARP >= job.levels || is_spared)
         return;
-    Run run(job, jobs.span.count);
-    if (job.view.type == COLPHYS_FLOAT32)
-        job.rising ? check_run<float, true>(jobs, job, run) : check_run<float, false>(jobs, job, run);
-    else
-        job.rising ? check_run<double, true>(jobs, job, run) : check_run<double, false>(jobs, job, run);
+    for (int64_t first = blockIdx.x * (int64_t)BLOCK_COLUMNS; first < jobs.span.count;
+         first += gridDim.x * (int64_t)BLOCK_COLUMNS) {
+        if (job.view.type == COLPHYS_FLOAT32)
+            job.rising ? check_run<float, true>(jobs, job, first) : check_run<float, false>(jobs, job, first);
+        else
+            job.rising ? check_run<double, true>(jobs, job, first) : check_run<double, false>(jobs, job, first);
+    }
 }
 
 /* Goes through shared memory, so that both the view and the tile are read or written in their own order. */
 template <class Element, bool OUT>
 static __device__ void copy_block(const Jobs &jobs, const Job &job, scalar (*block)[BLOCK_COLUMNS + 1])
 {
-    Run run(job, jobs.span.count);
+    Run run(job, blockIdx.x * (int64_t)BLOCK_COLUMNS, jobs.span.count);
     int first_level = blockIdx.y * WARP;
     int levels = thread_in_grid() < jobs.span.count ? min((int)WARP, job.levels - first_level) : 0;
     for (int n = 0; n < job.view.extent; n++) {
@@ -152,6 +158,7 @@ static __device__ void copy_block(const Jobs &jobs, const Job &job, scalar (*blo
 template <bool OUT>
 static __global__ void __launch_bounds__(BLOCK_COLUMNS) copy_fields(const __grid_constant__ Jobs jobs)
 {
+    wait_for_earlier_kernels();
     __shared__ scalar block[WARP][BLOCK_COLUMNS + 1];
     const Job &job = jobs.job[blockIdx.z];
     /* Another tile's check may refuse at any moment, and the block must leave as one. */
@@ -210,10 +217,11 @@ void cp_sweep(colphys *h, Sweep sweep, int count, const Tile &tile)
             jobs.job[i] = job_for(h, h->gpu->listed[first + i], sweep, tile);
             grid.y = max(grid.y, (unsigned)(jobs.job[i].levels + WARP - 1) / WARP);
         }
+        grid.x = of_result ? min(grid.x, (unsigned)MOST_RESULT_BLOCKS) : grid.x;
         auto kernel = sweep == Sweep::STAGE     ? copy_fields<false>
                       : sweep == Sweep::UNSTAGE ? copy_fields<true>
                                                 : check_fields;
         void *arguments[] = {&jobs};
-        h->gpu->note(cudaLaunchKernel((const void *)kernel, grid, BLOCK_COLUMNS, arguments, 0, tile.stream));
+        cp_launch(h, (const void *)kernel, grid, BLOCK_COLUMNS, arguments, tile);
     }
 }

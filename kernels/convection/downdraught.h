@@ -75,8 +75,8 @@ KERNEL real mass_left(Downdraught down, DowndraughtPath path, Surroundings here,
 {
     real thickness = here.base - here.top;
     mask buoyant = fused(VIRTUAL_FACTOR * here.temperature, down.vapour, down.temperature) > 0;
-    real kept = choose(buoyant, STALLING_DEPTH / (STALLING_DEPTH + thickness), 1);
-    kept *= choose(here.top >= path.plume_base, (path.ground - here.base) / (path.ground - here.top), 1);
+    real kept = choose(buoyant, ratio(spread(STALLING_DEPTH), STALLING_DEPTH + thickness), 1);
+    kept *= choose(here.top >= path.plume_base, ratio(path.ground - here.base, path.ground - here.top), 1);
     real most = DOWNDRAUGHT_COURANT / GRAVITY * minimum(thickness, below.base - here.base);
     real mass = minimum(kept * down.mass, most);
     return choose(mass > K(1e-12), mass, 0); /* numerical floor, clear of subnormals */
@@ -85,7 +85,7 @@ KERNEL real mass_left(Downdraught down, DowndraughtPath path, Surroundings here,
 /* Sinks dry-adiabatically to the middle of the layer below. */
 KERNEL Downdraught descended(Downdraught down, Surroundings here, Surroundings below)
 {
-    real log_pressure_step = 2 * (below.base - here.top) / ((here.top + here.base) + (below.top + below.base));
+    real log_pressure_step = ratio(2 * (below.base - here.top), (here.top + here.base) + (below.top + below.base));
     real compression = K(0.5) * KAPPA * (here.temperature + below.temperature) * log_pressure_step;
     down.temperature += compression - (below.temperature - here.temperature);
     down.vapour -= below.vapour - here.vapour;

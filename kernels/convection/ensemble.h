@@ -2,7 +2,6 @@
 #ifndef KERNELS_CONVECTION_ENSEMBLE_H
 #define KERNELS_CONVECTION_ENSEMBLE_H
 
-#include "kernels/convection/momentum.h"
 #include "kernels/convection/organization.h"
 #include "kernels/convection/source.h"
 #include "kernels/convection/triggers.h"
@@ -69,7 +68,11 @@ KERNEL LeastEnergy lesser_energy(LeastEnergy least, Air air, int j)
 /* Adds up the mass that enters each row from below. */
 KERNEL void sum_mass_flux(const ConvectionColumn *c, int rows)
 {
-    real mass = spread(K(0)), growth = mass;
+    real mass = spread(K(0)), growth = mass, geopotential = mass;
+    for (int j = 1; j <= rows; j++) {
+        c->row_geopotential[j] = geopotential;
+        geopotential += row_depth(c, j);
+    }
     c->mass_entering[0] = mass;
     for (int j = rows; j >= 1; j--) {
         mass += c->base_mass[j];
@@ -87,7 +90,8 @@ KERNEL real raise_plumes(const ConvectionColumn *c, const ConvectionOptions *p, 
     Input reference = has_reference ? c->reference_pressure_hl : c->pressure_hl;
     real ground = reference[step.levels], next_reference = at_level(reference, maximum(sub.level - 1, 0));
     CloudTop cloud_top = {sub.top, c->pressure_hl[step.levels], ground};
-    real zero = spread(K(0)), top_row = zero, undiluted = c->first_vapour[0];
+    real zero = spread(K(0)), top_row = zero;
+    Undiluted undiluted = {c->first_vapour[0], zero};
     Parcel parcel = source_parcel(c);
     mask climbing = sub.level > 0;
     real mature = maturity(p, organization(c, p));
@@ -108,9 +112,9 @@ KERNEL real raise_plumes(const ConvectionColumn *c, const ConvectionOptions *p, 
             (sub.level >= (scalar)j) & (cloud_top.reference >= p->top_pressure) & (strength > NEGLIGIBLE_STRENGTH);
         if (!any(climbing))
             break;
-        gather_row(c, p, j, level, cloud_top.top, cloud_top.base, &undiluted);
-        c->row_geopotential[j] = sums.geopotential;
-        Air air = air_in_row(c, j, sums.geopotential - sums.origin);
+        const int row = act ? j : 1; /* only a plume that acts goes back to the rows below */
+        gather_row(c, p, row, level, cloud_top.top, cloud_top.base, &undiluted);
+        Air air = air_in_row(c, row, sums.geopotential - sums.origin);
         parcel = lift_through_row(p, parcel, air, sums.geopotential);
         /* Where air.dry is positive, even undiluted air with no vapour left sinks. */
         climbing &= (parcel.trigger > 0) & (air.dry < 0);
@@ -140,8 +144,7 @@ KERNEL real raise_plumes(const ConvectionColumn *c, const ConvectionOptions *p, 
         c->mass_growth[j] = mass * plume.entrainment;
         c->mass_detrained[j] = mass * response.mass;
         c->water_detrained[j] = mass * maximum(response.condensate, 0);
-        transport_momentum(c, p, j, plume.entrainment, mass);
-        sums = adjust(c, j, mass);
+        sums = adjust(c, p, j, plume.entrainment, mass);
         top_row = choose(mass > 0, (scalar)j, top_row);
         sinking_row = choose(mass > 0, least.row, sinking_row);
         rows = j;

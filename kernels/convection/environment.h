@@ -19,7 +19,7 @@ KERNEL LayerExner layer_exner(real top, real base)
 {
     const scalar c2 = KAPPA * (KAPPA - 1) / 2, c3 = c2 * (KAPPA - 2) / 3, c4 = c3 * (KAPPA - 3) / 4,
                  c5 = c4 * (KAPPA - 4) / 5;
-    real x = (base - top) / (base + top), x2 = x * x;
+    real x = ratio(base - top, base + top), x2 = x * x;
     real odd = x * fused(x2, fused(x2, c5, c3), KAPPA);
     real even = x2 * fused(x2, c4, c2), even_mean = x2 * fused(x2, c4 / 5, c2 / 3);
     real middle = exner(K(0.5) * (top + base));
@@ -35,15 +35,21 @@ typedef struct {
     real theta, q, u, v;
 } FirstRow;
 
+KERNEL real buoyancy_weight(real exner, real gamma)
+{
+    return reciprocal(exner * (1 + gamma));
+}
+
 KERNEL void start_row(const ConvectionColumn *c, int j, FirstRow row, Saturation saturation)
 {
     real gamma = LATENT_VAPORISATION / CP_AIR * saturation.slope, zero = spread(K(0));
     c->row_exner[j] = row.exner;
     c->upper_half[j] = row.upper_half;
     c->lower_half[j] = row.lower_half;
-    c->per_thickness[j] = 1 / row.thickness;
+    c->per_thickness[j] = reciprocal(row.thickness);
     c->gamma[j] = gamma;
-    c->buoyancy_weight[j] = 1 / (row.exner * (1 + gamma));
+    if (STORING_PAYS)
+        c->buoyancy_weight[j] = buoyancy_weight(row.exner, gamma);
     c->first_heat[j] = CP_AIR * row.theta;
     c->first_vapour[j] = LATENT_VAPORISATION * row.q;
     c->first_saturation[j] = LATENT_VAPORISATION * saturation.value;
@@ -53,10 +59,14 @@ KERNEL void start_row(const ConvectionColumn *c, int j, FirstRow row, Saturation
     c->base_mass[j] = c->mass_growth[j] = c->mass_detrained[j] = c->water_detrained[j] = zero;
 }
 
-/* Fills row j from layer `level`, which lies between two pressures. `undiluted` is the L q of air that has risen from
- * the cloud base without mixing; what that air condenses in the cold freezes. */
+/* Air that has risen from the cloud base without mixing. What it condenses in the cold freezes. */
+typedef struct {
+    real vapour, fusion_heat; /* L q, and the heat that freezing has given it [J kg-1] */
+} Undiluted;
+
+/* Fills row j from layer `level`, which lies between two pressures. */
 KERNEL void gather_row(const ConvectionColumn *c, const ConvectionOptions *p, int j, real level, real top, real base,
-                       real *undiluted)
+                       Undiluted *undiluted)
 {
     LayerExner e = layer_exner(top, base);
     real temperature = at_level(c->temperature, level);
@@ -64,7 +74,7 @@ KERNEL void gather_row(const ConvectionColumn *c, const ConvectionOptions *p, in
                     e.mean,
                     e.upper_half,
                     e.lower_half,
-                    temperature / e.middle,
+                    ratio(temperature, e.middle),
                     at_level(c->q, level),
                     at_level(c->u, level),
                     at_level(c->v, level)};
@@ -75,10 +85,11 @@ KERNEL void gather_row(const ConvectionColumn *c, const ConvectionOptions *p, in
         saturation.slope = at_level(c->plume_saturation_slope, level);
     start_row(c, j, row, saturation);
 
-    real condensed = maximum(*undiluted - c->first_saturation[j], 0);
+    real condensed = maximum(undiluted->vapour - c->first_saturation[j], 0);
     real frozen = p->freezing * clamp((FREEZING_POINT - temperature) * (1 / GLACIATION_RANGE), 0, 1) * condensed;
-    c->fusion_heat[j] = fused(frozen, LATENT_FUSION / LATENT_VAPORISATION, c->fusion_heat[j - 1]);
-    *undiluted -= condensed;
+    undiluted->fusion_heat = fused(frozen, LATENT_FUSION / LATENT_VAPORISATION, undiluted->fusion_heat);
+    undiluted->vapour -= condensed;
+    c->fusion_heat[j] = undiluted->fusion_heat;
 }
 
 /* A row as the next plume finds it. Static energies count from that of the air that feeds the plumes. */
@@ -98,7 +109,7 @@ KERNEL Air changed_air(const ConvectionColumn *c, int j, real datum, real heat_c
     air.upper_half = c->upper_half[j];
     air.lower_half = c->lower_half[j];
     air.gamma = c->gamma[j];
-    air.buoyancy_weight = c->buoyancy_weight[j];
+    air.buoyancy_weight = STORING_PAYS ? (real)c->buoyancy_weight[j] : buoyancy_weight(air.exner, air.gamma);
     air.heat = c->first_heat[j] + heat_change;
     air.saturation = fused(air.gamma, heat_change, c->first_saturation[j]);
     air.vapour = maximum(minimum(c->first_vapour[j] + vapour_change, MOST_HUMIDITY * air.saturation), 0);
@@ -111,6 +122,12 @@ KERNEL Air changed_air(const ConvectionColumn *c, int j, real datum, real heat_c
 KERNEL Air air_in_row(const ConvectionColumn *c, int j, real datum)
 {
     return changed_air(c, j, datum, c->heat_change[j], c->vapour_change[j]);
+}
+
+/* [J kg-1] */
+KERNEL real row_depth(const ConvectionColumn *c, int j)
+{
+    return air_in_row(c, j, spread(K(0))).depth;
 }
 
 /* Sums from the cloud base up to an interface. A plume's entrainment and work function are linear in them,
@@ -133,7 +150,7 @@ KERNEL Sums sums_at_cloud_base(const ConvectionColumn *c)
 {
     real zero = spread(K(0));
     Air source = air_in_row(c, 0, zero);
-    real humidity = source.vapour / maximum(source.saturation, K(1e-20));
+    real humidity = ratio(source.vapour, maximum(source.saturation, K(1e-20)));
     Sums sums = {source.dry + source.vapour + source_excess(c, source), humidity, zero, zero, zero, zero};
     return sums;
 }

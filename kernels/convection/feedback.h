@@ -61,7 +61,7 @@ KERNEL Change fall_through(const ConvectionColumn *c, const ConvectionOptions *p
                            real base_temperature, DowndraughtPath path, Precipitation *falling, Downdraught *down,
                            Step step)
 {
-    real mass = layer_mass(c->pressure_hl, k), per_mass = 1 / mass, zero = spread(K(0));
+    real mass = layer_mass(c->pressure_hl, k), per_mass = reciprocal(mass), zero = spread(K(0));
     real temperature = c->temperature[k] + e.temperature, amount = falling->rain + falling->snow;
     real ice = e.condensate * p->freezing * ice_share(temperature).value;
 
@@ -154,6 +154,7 @@ KERNEL void convection_feedback(const ConvectionColumn *c, const ConvectionOptio
     VapourPaths paths = {zero, zero};
 
     for (int k = 0; k < step.levels; k++) {
+        look_ahead(k + 1, step.levels, c->pressure_hl + 1, c->temperature, c->q, c->q_liquid, c->q_ice, c->u, c->v);
         real temperature = c->temperature[k], q = c->q[k], liquid = c->q_liquid[k], ice = c->q_ice[k];
         real u = c->u[k], v = c->v[k], mass = layer_mass(c->pressure_hl, k);
         Effect e = {zero, zero, zero, zero, zero, zero, zero, zero, zero};

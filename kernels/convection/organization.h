@@ -39,7 +39,7 @@ KERNEL real stirring(mask elevated, real convective_velocity, real humidity)
 /* From 0 to 1: whether that air overcomes the `inhibition` [J kg-1] on its way to free convection. */
 KERNEL real penetration(const ConvectionOptions *p, real inhibition)
 {
-    return clamp(2 - 2 * inhibition / p->thermal_inhibition, 0, 1);
+    return clamp(2 - ratio(2 * inhibition, p->thermal_inhibition), 0, 1);
 }
 
 /* The organization after a step in which precipitation evaporates at the rate `evaporation` [kg m-2 s-1]. */

@@ -27,7 +27,7 @@ KERNEL Plume plume_ending_in(const ConvectionOptions *p, Sums below, Air top, ma
     mask buoyant = allowed & (top.saturated < 0), passes = -top.saturated > most * dilution;
     mask neutral = buoyant & is_not(passes), stopped = buoyant & passes & under_lid;
     plume.possible = neutral | stopped;
-    plume.entrainment = choose(neutral, -top.saturated, choose(stopped, most, 0)) / choose(neutral, dilution, 1);
+    plume.entrainment = ratio(choose(neutral, -top.saturated, choose(stopped, most, 0)), choose(neutral, dilution, 1));
     plume.surplus = choose(stopped, -fused(most, dilution, top.saturated), 0);
     plume.work = fused(plume.entrainment, below.work_slope, below.undiluted_work) -
                  top.buoyancy_weight * top.lower_half * fused(plume.entrainment, shortfall, top.saturated);

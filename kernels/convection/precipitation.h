@@ -23,7 +23,7 @@ KERNEL real snow_share(const ConvectionOptions *p, real base_temperature, real t
 KERNEL real freezing(const ConvectionOptions *p, Precipitation falling, real temperature, real mass)
 {
     real chill = FREEZING_POINT - temperature, exposure = absolute(chill) * mass * GRAVITY / p->melting_scale;
-    real amount = minimum(choose(chill > 0, p->freezing * falling.rain, falling.snow) * (exposure / (1 + exposure)),
+    real amount = minimum(choose(chill > 0, p->freezing * falling.rain, falling.snow) * ratio(exposure, 1 + exposure),
                           absolute(chill) * mass * (CP_AIR / LATENT_FUSION)); /* it cannot take the air past 0 C */
     return choose(chill > 0, amount, -amount);
 }
@@ -33,7 +33,7 @@ KERNEL real evaporating_share(const ConvectionOptions *p, real amount, real q, S
 {
     real deficit = maximum(s.value - maximum(q, 0), 0);
     real wanted = ratio(p->evaporation_rate * square_root(amount * dt) * deficit, maximum(s.value, K(1e-20)));
-    real most = deficit / fused(LATENT_SUBLIMATION / CP_AIR, s.slope, 1);
+    real most = ratio(deficit, fused(LATENT_SUBLIMATION / CP_AIR, s.slope, 1));
     return ratio(minimum(mass * minimum(wanted, most), amount), maximum(amount, K(1e-30)));
 }
 

@@ -27,16 +27,17 @@ KERNEL Slab source_slab(const ConvectionColumn *c, const ConvectionOptions *p, i
     real mixed_top = boundary_layer_top(c, p, levels), geopotential = zero, greatest = zero;
     slab.top = mixed_top;
     for (int k = levels - 1; k >= 0; k--) {
+        look_ahead(k - 3, levels, c->pressure_hl, c->temperature, c->q, c->u, c->v);
         real top = c->pressure_hl[k], base = c->pressure_hl[k + 1], temperature = c->temperature[k];
         mask mixed = (top + base > 2 * mixed_top) | (base == ground);
         mask candidate = is_not(mixed) & (top + base > 2 * p->highest_source * ground);
         if (!any(mixed | candidate))
             break;
-        real half_depth = R_DRY * temperature * (base - top) / (base + top);
+        real half_depth = ratio(R_DRY * temperature * (base - top), base + top);
         real vapour = c->q[k] * choose(mixed, 1 + p->vapour_excess, 1);
         real energy = fused(CP_AIR, temperature, fused(LATENT_VAPORISATION, vapour, geopotential + half_depth));
         mask better = candidate & (energy > greatest);
-        greatest = choose(mixed, interpolate(greatest, energy, (base - top) / (ground - top)), greatest);
+        greatest = choose(mixed, interpolate(greatest, energy, ratio(base - top, ground - top)), greatest);
         greatest = choose(better, energy, greatest);
         slab.base = choose(better, base, slab.base);
         slab.top = choose(better, base - p->subcloud_depth, slab.top);
@@ -70,7 +71,7 @@ KERNEL Subcloud merge_subcloud(const ConvectionColumn *c, const ConvectionOption
         real weight = choose(inside, base - top, 0), across = choose(inside, e.upper_half + e.lower_half, 0);
         sum.exner += weight * e.mean;
         sum.upper_half += weight * e.upper_half + (slab.base - sub.top) * across;
-        sum.theta += weight * c->temperature[k] / e.middle;
+        sum.theta += ratio(weight * c->temperature[k], e.middle);
         sum.q += weight * c->q[k];
         sum.u += weight * c->u[k];
         sum.v += weight * c->v[k];

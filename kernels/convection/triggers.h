@@ -7,13 +7,13 @@
 /* A dry sub-cloud layer. */
 KERNEL real source_trigger(const ConvectionOptions *p, Sums sums)
 {
-    return minimum((sums.humidity - p->trigger_humidity) / p->trigger_humidity_range, 1);
+    return minimum(ratio(sums.humidity - p->trigger_humidity, p->trigger_humidity_range), 1);
 }
 
 /* Too small a depth [J kg-1]: shallow cumulus is left to the turbulence scheme. */
 KERNEL real depth_trigger(const ConvectionOptions *p, real depth)
 {
-    return minimum(depth / (GRAVITY * maximum(p->min_depth, K(1e-3))) - 1, 1);
+    return minimum(ratio(depth, GRAVITY * maximum(p->min_depth, K(1e-3))) - 1, 1);
 }
 
 /* A grid that resolves the plume: (1 - sigma)^2, with sigma the share of the grid box that a cloud of radius
@@ -41,12 +41,12 @@ KERNEL Parcel source_parcel(const ConvectionColumn *c)
 /* A stable layer, or a dry one low down. `height` is that of the row's base above the cloud base [J kg-1]. */
 KERNEL Parcel lift_through_row(const ConvectionOptions *p, Parcel parcel, Air air, real height)
 {
-    real unsaturated = -(parcel.water + air.dry) / air.exner, saturated = -air.saturated * air.buoyancy_weight;
+    real unsaturated = -ratio(parcel.water + air.dry, air.exner), saturated = -air.saturated * air.buoyancy_weight;
     parcel.work = fused(maximum(unsaturated, saturated), air.upper_half + air.lower_half, parcel.work);
-    real humidity = air.vapour / maximum(air.saturation, K(1e-20));
-    real moist = (humidity - p->blocking_humidity) / p->blocking_humidity_range;
+    real humidity = ratio(air.vapour, maximum(air.saturation, K(1e-20)));
+    real moist = ratio(humidity - p->blocking_humidity, p->blocking_humidity_range);
     parcel.inhibition = maximum(parcel.inhibition, -parcel.work);
-    parcel.trigger = minimum(parcel.trigger, 1 - parcel.inhibition / p->max_inhibition);
+    parcel.trigger = minimum(parcel.trigger, 1 - ratio(parcel.inhibition, p->max_inhibition));
     parcel.trigger = minimum(parcel.trigger, choose(height < GRAVITY * p->blocking_depth, moist, 1));
     return parcel;
 }

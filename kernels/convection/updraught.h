@@ -2,6 +2,7 @@
 #ifndef KERNELS_CONVECTION_UPDRAUGHT_H
 #define KERNELS_CONVECTION_UPDRAUGHT_H
 
+#include "kernels/convection/momentum.h"
 #include "kernels/convection/plume.h"
 
 /* Ice speeds up the conversion of condensate (Sundqvist 1988). The factor and its constants are those of GEOS's RAS. */
@@ -48,21 +49,22 @@ KERNEL real saturated_vapour(Updraught up, Air below, Air above)
                  half_mass * (below.saturation + above.saturation));
 }
 
-KERNEL real ice_factor(real temperature)
+KERNEL real ice_factor(Plume plume, Air air)
 {
+    real temperature = air.heat * air.exner * (1 / CP_AIR);
     real chill = clamp((ICE_FACTOR_ONSET - temperature) * ICE_FACTOR_PER_KELVIN, 0, 1);
-    mask partly = (chill > 0) & (chill < 1);
+    mask partly = plume.possible & (chill > 0) & (chill < 1);
     if (any(partly))
         chill = choose(partly, cube_root(chill), chill);
     return fused(ICE_FACTOR_GAIN, chill, 1);
 }
 
 /* The condensate that turns into precipitation while the updraught crosses a row (Sundqvist 1978).
- * `per_mass` is 1 over the updraught's mass, and `rate` is in s-1. */
-KERNEL real autoconversion(const ConvectionOptions *p, Air air, Updraught up, real per_mass, real vapour, real rate)
+ * `per_mass` is 1 over the updraught's mass, `rate` is in s-1, and `factor` is the ice's. */
+KERNEL real autoconversion(const ConvectionOptions *p, Air air, Updraught up, real per_mass, real vapour, real rate,
+                           real factor)
 {
-    real factor = ice_factor(air.heat * air.exner * (1 / CP_AIR));
-    real speed = square_root(maximum(2 * up.kinetic_energy, LEAST_UPDRAUGHT_SPEED * LEAST_UPDRAUGHT_SPEED));
+    real speed = ordinary_root(maximum(2 * up.kinetic_energy, LEAST_UPDRAUGHT_SPEED * LEAST_UPDRAUGHT_SPEED));
     real conversions = ratio(rate * (1 / GRAVITY) * factor * air.depth, speed);
     real per_critical = factor * per_mass * (1 / (LATENT_VAPORISATION * p->critical_condensate));
     real condensate = maximum(up.water - vapour, 0);
@@ -78,7 +80,7 @@ typedef struct {
 KERNEL Subsidence subsidence(const ConvectionOptions *p, Air below, Air above, real mass)
 {
     real heat = mass * (above.dry - below.dry), vapour = mass * (above.vapour - below.vapour);
-    real centred = below.upper_half / (below.upper_half + above.lower_half);
+    real centred = ratio(below.upper_half, below.upper_half + above.lower_half);
     Subsidence s;
     s.heat_below = heat * fused(centred, 1 - p->upwind_share, p->upwind_share);
     s.vapour_below = vapour * (K(0.5) + K(0.5) * p->upwind_share);
@@ -133,7 +135,7 @@ KERNEL Response detrain(const ConvectionColumn *c, const ConvectionOptions *p, i
     Surplus surplus = split_surplus(plume, air);
     real vapour = fused(up.mass, air.saturation, surplus.vapour);
     real crossed = fused(K(-0.5), p->implicit_conversion, 1); /* GEOS converts over the whole row */
-    real rain = autoconversion(p, air, up, 1 / up.mass, vapour, crossed * rain_rate);
+    real rain = autoconversion(p, air, up, reciprocal(up.mass), vapour, crossed * rain_rate, ice_factor(plume, air));
     real moistening = fused(up.mass, air.saturation - air.vapour, base.vapour_above + surplus.vapour) * per_thickness;
     real heat = store_response(c, top, air, (base.heat_above + surplus.heat) * per_thickness, moistening, rain);
     r.work_change -= heat * at_base.mass * air.lower_half;
@@ -159,6 +161,7 @@ KERNEL Response ascend(const ConvectionColumn *c, const ConvectionOptions *p, in
     real energy_change = (base.heat_below + base.vapour_below) * per_thickness;
     Response r = {energy_change * air.buoyancy_weight * air.lower_half, zero, zero, zero};
     for (int j = 1; j < top; j++) {
+        real icing = ice_factor(plume, air);
         datum += air.depth;
         Air above = air_in_row(c, j + 1, datum);
         per_thickness = c->per_thickness[j];
@@ -168,7 +171,7 @@ KERNEL Response ascend(const ConvectionColumn *c, const ConvectionOptions *p, in
         real exner_at_base = air.exner + air.lower_half, per_mass_exner = reciprocal(up.mass * exner_at_base);
         up.kinetic_energy = accelerated(up, air, per_mass_exner);
         real vapour = saturated_vapour(up, air, above);
-        real rain = autoconversion(p, air, up, per_mass_exner * exner_at_base, vapour, rain_rate);
+        real rain = autoconversion(p, air, up, per_mass_exner * exner_at_base, vapour, rain_rate, icing);
         up.water -= rain;
 
         Subsidence lid = subsidence(p, air, above, up.mass);
@@ -197,16 +200,20 @@ KERNEL Air adjust_row(const ConvectionColumn *c, int j, real base_mass, real dat
     return air;
 }
 
-/* Lets the plume act on heat and water, and returns the new sums over all its rows. */
-KERNEL Sums adjust(const ConvectionColumn *c, int top, real base_mass)
+/* Lets the plume act on heat, water and momentum, and returns the new sums over all its rows. */
+KERNEL Sums adjust(const ConvectionColumn *c, const ConvectionOptions *p, int top, real entrainment, real base_mass)
 {
+    CumulusFriction friction = start_friction(c, p, entrainment, base_mass);
+    real risen = spread(K(0)); /* the geopotential through which the plume has entrained, before it acted */
     adjust_row(c, 0, base_mass, spread(K(0)));
     Sums sums = sums_at_cloud_base(c);
+    OVERLAP_LEVELS
     for (int j = 1; j <= top; j++) {
-        Air air = adjust_row(c, j, base_mass, sums.geopotential - sums.origin);
-        c->row_geopotential[j] = sums.geopotential;
-        sums = add_row(sums, air);
+        transport_momentum(c, p, &friction, j - 1, fused(entrainment, risen, 1));
+        risen += row_depth(c, j);
+        sums = add_row(sums, adjust_row(c, j, base_mass, sums.geopotential - sums.origin));
     }
+    detrain_momentum(c, friction, top);
     return sums;
 }
 

@@ -7,6 +7,7 @@
 #define RARE_KERNEL static __attribute__((noinline, unused)) /* kept out of a hot loop's way */
 #define TABLE static const __attribute__((unused))
 #define UNROLL _Pragma("GCC unroll 64")
+#define OVERLAP_LEVELS /* before a short loop: a CPU starts the next level early by itself, but a GPU must be told */
 
 #ifdef VECTOR_BYTES
 #define LANES (VECTOR_BYTES / BY_PRECISION(4, 8))
@@ -65,7 +66,8 @@ KERNEL real at_level(Input profile, real level)
 /* Whether a result that is needed again is better stored than computed again. It is, since the store stays in cache. */
 #define STORING_PAYS true
 
-/* A GPU has faster ways to these quotients: for |x| within 2^-126 and 2^126, and for a part that is often zero. */
+/* A GPU has faster ways to these quotients: for |x| within 2^-126 and 2^126, and for a positive whole, with both
+ * operands under 2^78 in size. */
 #define reciprocal(x) (1 / (x))
 #define ratio(part, whole) ((part) / (whole))
 

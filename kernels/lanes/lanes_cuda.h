@@ -6,10 +6,13 @@
 #define RARE_KERNEL KERNEL
 #define TABLE static __device__ const
 #define UNROLL _Pragma("unroll")
+#define OVERLAP_LEVELS _Pragma("unroll 4")
 #ifdef COLPHYS_FASTMATH
 #define HARDWARE_EXPONENTIAL __expf
 #define HARDWARE_LOGARITHM __logf
 #endif
+
+enum { WARP = 32, MAX_BLOCK = 256 };
 
 typedef scalar real;
 typedef bool mask;
@@ -56,11 +59,15 @@ COMPOUND_STORE(-=, -)
 COMPOUND_STORE(*=, *)
 COMPOUND_STORE(/=, /)
 
+/* Where look_ahead brings a value. Like the watch, it is known at compile time. */
+enum class Cache : char { NONE, SHARED_L2, OWN_L1 };
+
 /* Neighbouring threads are neighbours in memory, so a warp's loads coalesce. */
 template <class Value> struct Rows {
     Value *first_column;
     int row_stride, column;
     bool bound;
+    Cache ahead;
     Watch watch;
     __device__ Element<Value> operator[](int row) const
     {
@@ -68,11 +75,11 @@ template <class Value> struct Rows {
     }
     __device__ Rows operator+(int rows) const
     {
-        return {first_column, row_stride, rows * row_stride + column, bound, watch};
+        return {first_column, row_stride, rows * row_stride + column, bound, ahead, watch};
     }
     template <class Same> __device__ operator Rows<const Same>() const
     {
-        return {first_column, row_stride, column, bound};
+        return {first_column, row_stride, column, bound, ahead};
     }
 };
 typedef Rows<scalar> Profile;
@@ -101,8 +108,8 @@ KERNEL real lanes_choose(mask condition, real if_true, real if_false)
 #define shifted_left(x, places) real_from_bits((integer)((uint64_t)bits_of(x) << (places)))
 #define whole_part(x) ((real)(int)(x))
 
-/* CUDA's exact root and quotient test their operands, and call a slow routine if one is zero. These round exactly too,
- * and avoid that. validate/tests/exact_operations.cu tries every operand in range. */
+/* CUDA's exact root and quotient test their operands, and branch to a slow routine if one is zero or extreme. These
+ * round exactly too, with no branch for other work to wait at. validate/tests/exact_operations.cu tries them. */
 #if defined(COLPHYS_DOUBLE) || defined(COLPHYS_FASTMATH)
 #define square_root sqrt
 #define ordinary_root sqrt
@@ -131,12 +138,12 @@ KERNEL real reciprocal(real x)
     return __fmaf_rn(guess, __fmaf_rn(-x, guess, 1), guess);
 }
 
+/* One correction by the remainder (Markstein 1990). The scale keeps that remainder exact for the smallest parts. */
 KERNEL real ratio(real part, real whole)
 {
-    real dividend = part == 0 ? 1 : part;
-    asm("" : "+f"(dividend)); /* or the compiler sees that the 1 is not needed */
-    real quotient = dividend / whole;
-    return part == 0 ? 0 : quotient;
+    const real scale = 0x1p48F, dividend = scale * part, divisor = scale * whole;
+    real inverse = reciprocal(divisor), guess = dividend * inverse;
+    return __fmaf_rn(-__fmaf_rn(divisor, guess, -dividend), inverse, guess);
 }
 #endif
 
@@ -145,13 +152,25 @@ KERNEL real at_level(Input profile, real level)
     return profile[(int)level];
 }
 
+/* A prefetch reaches only the L2 cache. A copy into shared memory, which nobody reads, passes through the L1 too. */
+KERNEL void fetch_early(Input profile, int row)
+{
+    const size_t address = __cvta_generic_to_global(&profile[row].place);
+    if (profile.ahead == Cache::SHARED_L2)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#if __CUDA_ARCH__ >= 800
+    __shared__ scalar unread[MAX_BLOCK];
+    if (profile.ahead == Cache::OWN_L1 && profile.bound)
+        asm volatile(
+            "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"((unsigned)__cvta_generic_to_shared(unread + threadIdx.x)),
+            "l"(address), "n"(sizeof(scalar)));
+#endif
+}
+
 template <class... Profiles> KERNEL void look_ahead(int row, int rows, Profiles... profiles)
 {
-    auto fetch = [](const scalar *value) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(value)));
-    };
     if (row >= 0 && row < rows)
-        (fetch(&profiles[row].place), ...);
+        (fetch_early(profiles, row), ...);
 }
 
 /* Eight threads share a sector of each row, so they can take a row each. */

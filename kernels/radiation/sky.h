@@ -69,6 +69,7 @@ KERNEL void cloud_likeness(const SkyColumn *c, const SkyOptions *p, Step step)
     mask due = is_due(c, p, step);
     real highest = spread(K(0)), count = highest;
     for (int k = any(due) ? 0 : step.levels; k < step.levels; k++) {
+        look_ahead(k + 8, step.levels, c->q_liquid, c->q_ice, c->q_snow, c->cloud_fraction);
         mask cloudy = may_be_cloudy(c, k);
         highest = maximum(highest, choose(cloudy, (scalar)(step.levels - k), 0));
         count += choose(cloudy, 1, 0);

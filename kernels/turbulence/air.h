@@ -33,6 +33,11 @@ KERNEL Air air_at(const TurbulenceColumn *c, int k)
     return air;
 }
 
+KERNEL void look_ahead_at_air(const TurbulenceColumn *c, int k, int levels)
+{
+    look_ahead(k, levels, c->pressure_hl, c->temperature, c->q, c->q_liquid, c->q_ice, c->cloud_fraction, c->u, c->v);
+}
+
 KERNEL real total_water(Air air)
 {
     return air.vapour + condensate_of(air);
@@ -53,7 +58,7 @@ KERNEL real scale_height(Air air)
 /* Hydrostatic [m]. It stays finite under a lid at 0 Pa. */
 KERNEL real thickness_of(Air air)
 {
-    return maximum(scale_height(air) * GRAVITY * air.mass / air.pressure, THINNEST);
+    return maximum(ratio(scale_height(air) * GRAVITY * air.mass, air.pressure), THINNEST);
 }
 
 /* Saturation, made linear about the layer's temperature (Sommeria and Deardorff 1977). */

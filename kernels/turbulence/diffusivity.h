@@ -55,13 +55,13 @@ KERNEL Interface interface_between(Level above, Level below)
 /* 1/l = 1/(kappa z) + 1/asymptote (Blackadar 1962). Returns l / z. */
 KERNEL real blackadar_length(real asymptote, real z)
 {
-    return VON_KARMAN * asymptote / fused(VON_KARMAN, z, asymptote);
+    return ratio(VON_KARMAN * asymptote, fused(VON_KARMAN, z, asymptote));
 }
 
 /* 1 / (1 + b Ri)^2, the factor on mixing in stable air. */
 KERNEL real stable_damping(real b, real shear2, real stability)
 {
-    return square(maximum(shear2 / fused(b, stability, shear2), LEAST_DAMPING));
+    return square(maximum(ratio(shear2, fused(b, stability, shear2)), LEAST_DAMPING));
 }
 
 /* The 1-2-1 filter. */
@@ -89,11 +89,11 @@ KERNEL Diffusivity surface_profile(const TurbulenceOptions *p, Surface surface, 
     real shear = cube(surface.exchange.friction);
     real convection = CONVECTIVE_WEIGHT * maximum(surface.buoyancy_flux, 0) * minimum(i.z, SURFACE_LAYER_SHARE * top);
     real damping = DYER_STABLE * VON_KARMAN * i.z * maximum(-surface.buoyancy_flux, 0);
-    real velocity = cube_root(shear + convection) * shear / (shear + damping);
-    real shape =
-        maximum(square(maximum(1 - i.z / top, 0)), ENTRAINING_SHAPE * clamp(top - i.below, 0, i.distance) / top);
+    real velocity = ratio(cube_root(shear + convection) * shear, shear + damping);
+    real shape = maximum(square(maximum(1 - ratio(i.z, top), 0)),
+                         ratio(ENTRAINING_SHAPE * clamp(top - i.below, 0, i.distance), top));
     real momentum = p->surface_mixing * VON_KARMAN * velocity * i.z * shape;
-    Diffusivity d = {momentum, momentum * (1 + convection / (shear + convection))};
+    Diffusivity d = {momentum, momentum * (1 + ratio(convection, shear + convection))};
     return d;
 }
 
@@ -132,13 +132,13 @@ KERNEL Diffusivity nonlocal_diffusivity(const TurbulenceOptions *p, Surface surf
     if (any(from_surface)) {
         d = surface_profile(p, surface, layers.surface_top, i);
         supply = p->surface_entrainment * maximum(surface.buoyancy_flux, 0) +
-                 p->shear_entrainment * cube(surface.exchange.friction) / i.z;
+                 ratio(p->shear_entrainment * cube(surface.exchange.friction), i.z);
         supply = choose(from_surface, supply, 0);
     }
     if (any(from_cloud)) {
         mask at_top = cloud.level >= (scalar)k;
         real depth = maximum(cloud.top - cloud.base, THINNEST);
-        real x = choose(at_top, 1, clamp((i.z - cloud.base) / depth, 0, 1));
+        real x = choose(at_top, 1, clamp(ratio(i.z - cloud.base, depth), 0, 1));
         real entraining = p->cloud_top_entrainment * layers.cloud_velocity * i.distance;
         real profile = choose(from_cloud, choose(at_top, entraining, cloud_top_profile(p, layers, depth, x)), 0);
         d.momentum += CLOUD_TOP_PRANDTL * profile;
@@ -149,7 +149,7 @@ KERNEL Diffusivity nonlocal_diffusivity(const TurbulenceOptions *p, Surface surf
         real below = p->decoupling * cloud.buoyancy_flux;
         supply += choose(from_cloud, interpolate(below, at_cloud_top, square(square(square(x)))), 0);
     }
-    real per_stability = i.distance / maximum(i.jump, LEAST_JUMP);
+    real per_stability = ratio(i.distance, maximum(i.jump, LEAST_JUMP));
     d.heat = minimum(d.heat, maximum(supply - plume_work, 0) * per_stability);
     d.momentum = minimum(d.momentum, supply * per_stability);
     return d;

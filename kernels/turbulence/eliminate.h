@@ -44,6 +44,8 @@ KERNEL void eliminate_downward(const TurbulenceColumn *c, const TurbulenceOption
     Level level = level_at(c, 1);
     Interface here = interface_between(level_at(c, 0), level), upper = here;
     for (int k = 1; k < step.levels; k++) {
+        look_ahead(k + 2, step.levels, c->pressure_hl + 1, c->z, c->u, c->v, c->buoyancy_jump, c->energy_step,
+                   c->water_step);
         real energy_step = c->energy_step[k], water_step = c->water_step[k];
         Updraught plume = updraught_at(c, k, layers.plume_level);
         Interface lower = here;

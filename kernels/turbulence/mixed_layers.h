@@ -29,7 +29,7 @@ KERNEL ShearLayer extend_shear_layer(const TurbulenceColumn *c, const Turbulence
 {
     s.stability = maximum(s.stability + jump, 0);
     real margin = shear_margin(p, surface, square(c->u[k] - s.u) + square(c->v[k] - s.v), s.stability * (z - s.z));
-    real reach = maximum(s.margin, 0) / maximum(s.margin - minimum(margin, 0), K(1e-12));
+    real reach = ratio(maximum(s.margin, 0), maximum(s.margin - minimum(margin, 0), K(1e-12)));
     s.top = choose(s.open, interpolate(s.top, z, choose(s.open, reach, 0)), s.top);
     s.open = s.open & (margin > 0);
     s.margin = margin;
@@ -180,6 +180,7 @@ KERNEL MixedLayers find_mixed_layers(const TurbulenceColumn *c, const Turbulence
     report(c->shallow_mass_flux, 0, 0);
 
     for (int k = lowest - 1; k >= 0; k--) {
+        look_ahead_at_air(c, k - 2, step.levels);
         Layer layer = layer_above(c, k, fused(K(0.5), below.thickness, below.z));
         real energy_step = below.energy - layer.energy, water_step = below.water - layer.water;
         real warmth = virtual_warming(layer.air, energy_step, water_step); /* of air lifted from below */
@@ -196,7 +197,7 @@ KERNEL MixedLayers find_mixed_layers(const TurbulenceColumn *c, const Turbulence
                 c->plume_work[k + 1] = effect.base.work;
             }
         }
-        real jump = -GRAVITY * warmth / layer.air.temperature;
+        real jump = ratio(-GRAVITY * warmth, layer.air.temperature);
         if (any(shear.open))
             shear = extend_shear_layer(c, p, surface, shear, k, jump, layer.z);
         seek_inversion(c, p, &capped, k, below, layer, (arrival > 0) | (below.sheet > 0), lowest_water);

@@ -84,7 +84,7 @@ typedef struct {
 /* d(phi)/dz = -epsilon (phi - environment). */
 KERNEL Parcel parcel_in(const TurbulenceOptions *p, Plume plume, Layer layer, Condensation in, scalar dt)
 {
-    real entrained = K(0.5) * p->plume_entrainment * layer.thickness / layer.z;
+    real entrained = ratio(K(0.5) * p->plume_entrainment * layer.thickness, layer.z);
     Parcel a;
     a.kept = dilution(entrained);
     a.drag = dilution(2 * p->plume_drag * entrained);
@@ -95,7 +95,7 @@ KERNEL Parcel parcel_in(const TurbulenceOptions *p, Plume plume, Layer layer, Co
     /* Condensation sets in over a depth, so that nothing jumps when the cloud base passes a level. */
     real lapse = condensate_lapse(in);
     real resolved = lapse * minimum(layer.thickness, THICKEST_ONSET), onset = fused(lapse, BASE_SPREAD, resolved);
-    real per_onset = 1 / onset;
+    real per_onset = reciprocal(onset);
     a.cloudy = clamp(fused(excess, per_onset, K(0.5)), 0, 1);
     a.cloudy_at_base = clamp(fused(excess - K(0.5) * resolved, per_onset, K(0.5)), 0, 1);
     a.condensate = maximum(excess, K(0.5) * onset * square(a.cloudy));
@@ -105,7 +105,7 @@ KERNEL Parcel parcel_in(const TurbulenceOptions *p, Plume plume, Layer layer, Co
     /* Cumulus builds up its own inhibition within minutes. A long step would overshoot, and switch it on and off. */
     real lag = a.cloudy * dt;
     warming += clamp(ratio(-warming * lag, lag + INHIBITION_TIME), 0, MOST_INHIBITION_RELIEF);
-    a.buoyancy = GRAVITY * warming / layer.air.temperature;
+    a.buoyancy = ratio(GRAVITY * warming, layer.air.temperature);
     return a;
 }
 
@@ -130,7 +130,7 @@ KERNEL Climb climb(real speed2, Parcel a, Layer layer)
 /* Share of the mass flux that is left after half a layer of cloud. Dry surroundings erode it faster. */
 KERNEL real cumulus_survival(const TurbulenceOptions *p, Layer layer, Condensation in)
 {
-    real dryness = 1 - clamp(layer.air.vapour / maximum(in.saturation.value, K(1e-12)), 0, 1);
+    real dryness = 1 - clamp(ratio(layer.air.vapour, maximum(in.saturation.value, K(1e-12))), 0, 1);
     return dilution(fused(p->cumulus_dry_decay, dryness, p->cumulus_decay) * K(0.5) * layer.thickness);
 }
 
@@ -172,7 +172,7 @@ KERNEL PlumeEffect lift_plume(const TurbulenceOptions *p, Surface surface, Plume
 {
     Parcel a = parcel_in(p, *plume, layer, in, dt);
     Climb lower = climb(plume->speed2, a, layer), upper = climb(lower.speed2, a, layer);
-    real density = layer.air.mass / layer.thickness, dry_flux = plume->area * density * square_root(lower.speed2);
+    real density = ratio(layer.air.mass, layer.thickness), dry_flux = plume->area * density * square_root(lower.speed2);
     real flux = minimum(dry_flux, plume->most_flux * lower.survivors);
     /* Where the plume is heavier than the layer, its flux is entrainment, which the turbulence below must pay for. */
     flux = minimum(flux, ratio(p->surface_entrainment * plume->production * density, maximum(-a.buoyancy, K(1e-9))));
