@@ -395,6 +395,14 @@ def test_pictures_of_an_ensemble(scm, tmp_path, decode_times):
     plt.close("all")
 
 
+def test_a_mass_flux_is_not_drawn_as_a_depth_of_water(scm, tmp_path):
+    out = scm("rce", "--days", 0.25, "--outputs", "shallow_mass_flux")
+    axes = plot.overview(xr.load_dataset(tmp_path / "out.nc"), ["shallow_mass_flux"], "profile").axes[0]
+    assert "kg m-2 s-1" in axes.get_title()
+    assert axes.lines[0].get_xdata().max() == pytest.approx(out["shallow_mass_flux"].mean(0).max(), rel=1e-5)
+    plt.close("all")
+
+
 @pytest.mark.parametrize("order", [("lev", "y", "x"), ("x", "y", "lev")])
 def test_zonal_means_in_any_layout(order):
     latitude, pressure = xr.DataArray([-60.0, 0, 30], dims="y"), xr.DataArray([1e5, 7e4, 5e4, 2e4, 0], dims="ilev")
