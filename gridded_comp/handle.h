@@ -107,10 +107,11 @@ struct Part {
     Option **tunables;
     Carried *carried;
     int carried_count;
-    bool active;               /* something that it writes is wanted */
-    int points, chunks, slots; /* of the spectrum */
-    int early_stages;          /* how many of its stages run beside the part before it */
-    void *tables;              /* from cp_allocate_host; holds no pointers, so that it can be copied to the GPU */
+    bool active;       /* something that it writes is wanted */
+    int points, width; /* of the spectrum, and of the room for it in a per_point field */
+    int chunks, slots;
+    int early_stages; /* how many of its stages run beside the part before it */
+    void *tables;     /* from cp_allocate_host; holds no pointers, so that it can be copied to the GPU */
     size_t table_bytes;
 };
 

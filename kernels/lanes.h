@@ -13,6 +13,7 @@
 #define KERNELS_LANES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef COLPHYS_DOUBLE
@@ -28,6 +29,13 @@ typedef int32_t scalar_bits;
 
 /* Tables for sum_table_rows have rows of a multiple of this many values, and start on a 64-byte boundary. */
 enum { TABLE_ROW_MULTIPLE = 16 };
+
+/* A PER_CHUNK stage takes CHUNK points of the spectrum at a time. A GPU runs several chunks of a column at once, each
+ * in a slot of one block. Of what a pass along the column leaves for the next, it keeps only every other layer's. */
+#define CPU_CHUNK 4
+#define GPU_CHUNK 2
+#define GPU_SLOTS BY_PRECISION(8, 4)
+#define GPU_CHECKPOINT_SPACING 2
 
 #ifdef __CUDACC__
 #include "kernels/lanes/lanes_cuda.h"

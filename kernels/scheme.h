@@ -7,7 +7,7 @@
 typedef struct {
     int levels;         /* layers 0 .. levels - 1 from the top; interface k is the top of layer k */
     int item;           /* this call's layer, interface or spectral chunk; 0 in a per-column stage */
-    int slot, slots;    /* chunks that run at the same time have different slots, for their scratch */
+    int slot;           /* chunks that run at the same time have different slots, for their scratch */
     int width;          /* the points of the spectrum that a per_point field has room for */
     int tracers;        /* the profiles of `carried`; outside a PER_CARRIED stage, 0 only if nothing is carried */
     scalar dt;          /* s */

@@ -52,7 +52,8 @@ typedef struct {
     const char *extra_dimension; /* the field has several profiles, one after the other */
     int extent;                  /* how many, if the binding or the scheme's set-up does not say */
     int per_point;               /* scratch with that many for each point of the spectrum */
-    bool per_slot;               /* scratch with `extent` for each of Step.slots */
+    bool per_slot;               /* scratch with `extent` for each point of each chunk that runs at once */
+    bool at_checkpoints;         /* scratch for only one layer in CHECKPOINT_SPACING (lanes.h) */
     bool if_storing_pays;        /* scratch that has no room unless STORING_PAYS (lanes.h) */
     const char *bands;           /* one more than this option has edges */
     const char *extent_of;       /* as many as this field has; unused if that one is */

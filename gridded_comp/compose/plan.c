@@ -128,8 +128,7 @@ static void find_fields_in_use(colphys *h)
 static void describe_field(const colphys *h, Field *field)
 {
     field->levels = cp_field_levels(h, field);
-    bool has_room = field->in_use && !(field->spec.if_storing_pays && h->report.on_gpu);
-    field->rows = has_room ? field->levels * field->info.extent : 0;
+    field->rows = field->in_use ? field->levels * field->info.extent : 0;
     field->reads = field->rows && (field->role == IMPORT || field->role == STATE);
     field->writes = field->rows && (field->role == STATE || (field->role == EXPORT && field->given));
     field->repeats = field->reads && !field->writes &&
@@ -175,6 +174,25 @@ static int independent_stages(const Part *part, const Part *before)
     return 0;
 }
 
+/* A GPU's slots each take the same number of chunks. */
+static void divide_spectrum(const colphys *h, Part *part)
+{
+    part->chunks = part->points / (h->report.on_gpu ? GPU_CHUNK : CPU_CHUNK);
+    part->slots = h->report.on_gpu && cp_setting(h, OPTION_SPLIT_SPECTRUM) ? GPU_SLOTS : 1;
+    while (part->chunks % part->slots)
+        part->slots--;
+}
+
+static int scratch_rows(const colphys *h, const Part *part, const FieldSpec *spec, const Field *field)
+{
+    if (!h->report.on_gpu)
+        return field->rows * (spec->per_slot ? CPU_CHUNK : 1);
+    if (spec->if_storing_pays || !field->rows)
+        return 0;
+    int levels = spec->at_checkpoints ? (field->levels - 1) / GPU_CHECKPOINT_SPACING + 1 : field->levels;
+    return levels * field->info.extent * (spec->per_slot ? part->slots * GPU_CHUNK : 1);
+}
+
 /* Fields come first in a tile. The schemes' scratch follows, each scheme's over the others' unless they run side by
  * side. */
 static void lay_out_tile(colphys *h)
@@ -194,12 +212,11 @@ static void lay_out_tile(colphys *h)
         int count = 0, longest = 0;
         part->early_stages = has_idle_room && part > h->parts ? independent_stages(part, part - 1) : 0;
         end = part->early_stages ? end : rows;
-        bool chunks_apart = h->report.on_gpu ? cp_setting(h, OPTION_SPLIT_SPECTRUM) : cp_derivative(h) == ADJOINT;
-        part->slots = chunks_apart && part->chunks ? part->chunks : 1;
+        divide_spectrum(h, part);
         for (int i = 0; i < part->scheme->field_count * cp_width(h); i++) {
             Field *field = i % cp_width(h) ? part->fields[i / cp_width(h)]->twin : part->fields[i / cp_width(h)];
             if (field->role == SCRATCH) {
-                field->rows *= field->spec.per_slot ? part->slots : 1;
+                field->rows = scratch_rows(h, part, &part->scheme->fields[i / cp_width(h)], field);
                 field->first_row = end;
                 end += field->rows;
                 count++;
@@ -299,7 +316,7 @@ static colphys_status plan_tiles(colphys *h)
             status = part->scheme->setup->prepare(h, part);
         for (int i = 0; i < part->scheme->field_count; i++)
             if (part->scheme->fields[i].per_point)
-                part->fields[i]->info.extent = part->scheme->fields[i].per_point * part->points;
+                part->fields[i]->info.extent = part->scheme->fields[i].per_point * part->width;
     }
     if (status)
         return status;

@@ -21,8 +21,7 @@ colphys_status cp_add_twins(colphys *h)
                           "The tangent or the adjoint of that field",
                           .valid = {-FLT_MAX, FLT_MAX},
                           DEFAULT(0),
-                          .extra_dimension = of->extra_dimension,
-                          .per_slot = of->per_slot};
+                          .extra_dimension = of->extra_dimension};
         field->twin = cp_add_field(h, &spec, field->info.scheme);
         field->twin->primal = field;
         field->twin->hidden = field->hidden && !cp_option(h, of->name);

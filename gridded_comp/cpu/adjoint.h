@@ -52,12 +52,10 @@ static void adjoint_of_pass(const colphys *h, const Part *part, Step step, real 
     }
     tape->option_ids = option_ids;
     step.tables = part->tables;
-    step.slots = part->slots;
-    step.width = part->points;
-    for (step.item = 0; step.item < cp_stage_items(h, part, stage) && !tape->overruns; step.item++) {
-        step.slot = part->scheme->stages[stage] == PER_CHUNK ? step.item : 0;
+    step.width = part->width;
+    /* Backwards, since each chunk adds to the sums of those before it. */
+    for (step.item = cp_stage_items(h, part, stage) - 1; step.item >= 0 && !tape->overruns; step.item--)
         adjoint_of_item(part->scheme->functions[ADJOINT][h->cpu->target][stage], column, options, step, tape, spare);
-    }
     tape->option_ids = NULL;
 }
 

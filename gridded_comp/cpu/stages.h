@@ -36,21 +36,16 @@ static int run_part(const colphys *h, const Part *part, Step step, real *tile, i
     Profile column[2 * MAX_SCHEME_FIELDS];
     real options[2 * (MAX_SCHEME_TUNABLES + 1)];
     step.tables = part->tables;
-    step.slots = part->slots;
-    step.width = part->points;
+    step.width = part->width;
     int done = 0;
     for (int stage = 0; stage < scheme->stage_count; stage++) {
         const int items = cp_stage_items(h, part, stage);
-        const bool in_slots = part->slots > 1 && scheme->stages[stage] == PER_CHUNK;
         for (int pass = 0; done != passes && cp_next_pass(part, stage, &pass, &step); done++) {
             if (done == 0 || scheme->stages[stage] == PER_CARRIED) {
                 cp_list_pass_fields(h, part, stage, pass, fields);
                 aim_at_group(h, part, fields, tile, group, column, options);
             }
-            for (int item = 0; item < (in_slots ? items : 1); item++) {
-                step.item = step.slot = item;
-                functions[stage](column, options, step, in_slots ? item + 1 : items);
-            }
+            functions[stage](column, options, step, items);
         }
     }
     return done;

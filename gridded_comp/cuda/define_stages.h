@@ -110,12 +110,19 @@ template <class Options> KERNEL Options swept_options(Options options, const Swe
     return options;
 }
 
-/* The grid's x runs over columns and its y over items. After a refused input, a stage does nothing. */
+/* The shuffle shows the compiler that a warp's threads share it, and so stay together. */
+KERNEL int slot_of_warp()
+{
+    return __shfl_sync(~0U, (int)threadIdx.y, 0);
+}
+
+/* The grid's x runs over columns, and its y over items; for chunks, the block's y does.
+ * After a refused input, a stage does nothing. */
 template <auto kernel, Work work, class Column, class Options>
 KERNEL void run_stage(const Column &column, const Options &options, Step step, const Launch &launch,
                       const LimitsOf<Column, work> &limits)
 {
-    step.item = step.slot = (int)blockIdx.y;
+    step.item = work == PER_CHUNK ? step.slot : (int)blockIdx.y;
     if constexpr (work == PER_CELL && !HAS_TANGENTS)
         check_cell((const Input *)&column, step.item, launch, limits);
     else if (launch.verdict->is_refused())
@@ -126,7 +133,7 @@ KERNEL void run_stage(const Column &column, const Options &options, Step step, c
     } else if (work == PER_COLUMN || work == PER_CARRIED || work == PER_CELL)
         kernel(&column, &options, step);
     else
-        for (; step.item < launch.items; step.item += (int)gridDim.y)
+        for (; step.item < launch.items; step.item += (int)(work == PER_CHUNK ? blockDim.y : gridDim.y))
             kernel(&column, &options, step);
 }
 
@@ -143,6 +150,7 @@ Options options_of(Result (*)(const Column *, const Options *, Step));
                        const __grid_constant__ SweepsOf<Options> sweeps) \
     { \
         wait_for_earlier_kernels(); \
+        step.slot = work == PER_CHUNK ? slot_of_warp() : 0; \
         if (thread_in_grid() >= launch.columns) \
             return; \
         Place place(launch, sorts, is_roomy(work, second)); \

@@ -120,7 +120,7 @@ colphys_status cp_route(colphys *h);
 
 /* stages.cu */
 void cp_inspect_gpu(GpuRunner *gpu);
-void cp_launch(colphys *h, const void *kernel, dim3 grid, int block, void **arguments, const Tile &tile);
+void cp_launch(colphys *h, const void *kernel, dim3 grid, dim3 block, void **arguments, const Tile &tile);
 void cp_launch_parts(colphys *h, int first, int end, Step step, const Tile &tile);
 void cp_launch_likeness(colphys *h, Step step, const Tile &tile);
 

@@ -30,11 +30,11 @@ void cp_inspect_gpu(GpuRunner *gpu)
     gpu->note(cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, gpu->device));
 }
 
-void cp_launch(colphys *h, const void *kernel, dim3 grid, int block, void **arguments, const Tile &tile)
+void cp_launch(colphys *h, const void *kernel, dim3 grid, dim3 block, void **arguments, const Tile &tile)
 {
     cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {grid, dim3(block), 0, tile.stream, &overlap, h->gpu->overlaps_launches};
+    const cudaLaunchConfig_t config = {grid, block, 0, tile.stream, &overlap, h->gpu->overlaps_launches};
     h->gpu->note(cudaLaunchKernelExC(&config, kernel, arguments));
 }
 
@@ -75,8 +75,7 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
         swept |= sweeps[i] != nullptr;
     }
     step.tables = gpu->tables[index].data;
-    step.slots = part->slots;
-    step.width = part->points;
+    step.width = part->width;
 
     int *order = (int *)sorting_row(h, ORDER_ROW, tile), *ranks = (int *)sorting_row(h, RANK_ROW, tile);
     launch.estimates = sorting_row(h, ESTIMATES_ROW, tile);
@@ -85,8 +84,10 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
         launch.items = cp_stage_items(h, part, stage);
         bool split = cp_setting(h, OPTION_SPLIT_SPECTRUM) || scheme->stages[stage] == PER_CELL;
         const bool roomy = is_sweep(scheme->stages[stage]) && crowding <= FEW_COLUMNS;
-        const int block = roomy && !cp_setting(h, OPTION_GPU_BLOCK) ? WARP : h->report.threads;
-        dim3 grid((launch.columns + block - 1) / block, split ? (int)cp_least(launch.items, MOST_GRID_ROWS) : 1);
+        const bool in_slots = scheme->stages[stage] == PER_CHUNK;
+        const int threads = roomy && !cp_setting(h, OPTION_GPU_BLOCK) ? WARP : h->report.threads;
+        const dim3 block = in_slots ? dim3(WARP, part->slots) : dim3(threads);
+        dim3 grid((launch.columns - 1) / block.x + 1, split && !in_slots ? cp_least(launch.items, MOST_GRID_ROWS) : 1);
         void *arguments[] = {column, options, &step, &launch, limits, sweeps};
         const void *kernel = (const void *)scheme->functions[cp_derivative(h)][CUDA][2 * stage + (swept || roomy)];
         cp_launch(h, kernel, grid, block, arguments, tile);

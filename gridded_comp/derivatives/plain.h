@@ -6,6 +6,7 @@
 #include "gridded_comp/derivatives/intrinsics.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 namespace plain
@@ -58,6 +59,7 @@ KERNEL bool exists(Input profile)
 using plain::is_not;
 using plain::mask;
 using plain::scalar;
+using plain::SumQueue;
 using plain::TABLE_ROW_MULTIPLE;
 
 /* Each target's numbers differ, so each has a namespace of its own. */

@@ -60,11 +60,21 @@ KERNEL real at_level(Input profile, real level)
 
 /* A hint that this row of some profiles will soon be read, if it is one of `rows`. A CPU's tile is in cache already. */
 #define look_ahead(row, rows, ...) ((void)0)
-/* The same for the first 4 or 8 rows of a profile, which may lie outside its field. */
+/* The same for the first 2, 4 or 8 rows of a profile, which may lie outside its field. */
 #define look_ahead_at_rows(first, rows) ((void)0)
 
 /* Whether a result that is needed again is better stored than computed again. It is, since the store stays in cache. */
 #define STORING_PAYS true
+#define CHECKPOINT_SPACING 1
+#define CHUNK CPU_CHUNK
+
+/* Adds a term to a row of `sums`, after those of all earlier chunks; the `first` starts the sum. A GPU holds terms back
+ * in a queue, so its chunks must all add to the same rows in the same order, and end with finish_sums. */
+typedef struct {
+    int unused;
+} SumQueue;
+#define add_in_order(queue, slot, sums, row, term, first) ((sums)[row] = (first) ? (term) : (sums)[row] + (term))
+#define finish_sums(queue, slot, sums, first) ((void)0)
 
 /* A GPU has faster ways to these quotients: for |x| within 2^-126 and 2^126, and for a positive whole, with both
  * operands under 2^78 in size. */

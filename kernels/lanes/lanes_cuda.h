@@ -89,6 +89,8 @@ typedef Rows<const scalar> Input;
 #define is_bound(profile) ((profile).bound)
 #define keep_rounding(x) (x)
 #define STORING_PAYS false /* the scratch of all threads is far larger than the cache */
+#define CHECKPOINT_SPACING GPU_CHECKPOINT_SPACING
+#define CHUNK GPU_CHUNK
 
 /* A warp acts like a vector of 32 lanes, so that it writes whole sectors of memory. Threads that have left do not vote.
  */
@@ -177,6 +179,59 @@ template <class... Profiles> KERNEL void look_ahead(int row, int rows, Profiles.
 KERNEL void look_ahead_at_rows(Input first, const int rows)
 {
     look_ahead(0, 1, first + (int)(threadIdx.x % rows));
+}
+
+/* The slots of a block are its warps. Their terms wait in shared memory until there is a row for each warp to add up.
+ * The memory has two halves, which take turns, so that one barrier is enough. */
+struct SumQueue {
+    int count, half, own_row;
+};
+
+/* Each place in the queue has a term from each slot, and each of those has a warp's columns. */
+enum { QUEUE_SLOT = WARP, QUEUE_PLACE = GPU_SLOTS * QUEUE_SLOT, QUEUE_HALF = GPU_SLOTS * QUEUE_PLACE };
+
+template <class Number> KERNEL Number *waiting_terms(const SumQueue *queue)
+{
+    __shared__ Number terms[2 * QUEUE_HALF];
+    return terms + queue->half + threadIdx.x;
+}
+
+template <class Number, class Sums> KERNEL void empty_queue(SumQueue *queue, int slot, Sums sums, bool first)
+{
+    __syncthreads();
+    if (slot < queue->count) {
+        const Number *terms = waiting_terms<Number>(queue) + slot * QUEUE_PLACE;
+        Number sum = terms[0];
+        if (!first)
+            sum = sums[queue->own_row] + sum;
+        if (blockDim.y == GPU_SLOTS) {
+            UNROLL
+            for (int other = 1; other < GPU_SLOTS; other++)
+                sum = sum + terms[other * QUEUE_SLOT];
+        } else {
+#pragma unroll 1
+            for (int other = 1; other < (int)blockDim.y; other++)
+                sum = sum + terms[other * QUEUE_SLOT];
+        }
+        sums[queue->own_row] = sum;
+    }
+    queue->count = 0;
+    queue->half = QUEUE_HALF - queue->half;
+}
+
+template <class Number, class Sums>
+KERNEL void add_in_order(SumQueue *queue, int slot, Sums sums, int row, Number term, bool first)
+{
+    waiting_terms<Number>(queue)[queue->count * QUEUE_PLACE + slot * QUEUE_SLOT] = term;
+    queue->own_row = queue->count == slot ? row : queue->own_row;
+    if (__builtin_expect(++queue->count == (int)blockDim.y, false))
+        empty_queue<Number>(queue, slot, sums, first);
+}
+
+template <class Sums> KERNEL void finish_sums(SumQueue *queue, int slot, Sums sums, bool first)
+{
+    empty_queue<decltype(sums[0] + sums[0])>(queue, slot, sums, first);
+    __syncthreads(); /* before the next chunk starts on either half */
 }
 
 KERNEL real look_up(const scalar *table, real index)

@@ -34,11 +34,12 @@ KERNEL real cloud_condensate(const SkyColumn *c, Input path, Input mixing_ratio,
     return maximum(mixing_ratio[k], 0);
 }
 
-/* A quick guess, which changes no result. */
+/* A quick guess, which changes no result. It takes a path for a mixing ratio. */
 KERNEL mask may_be_cloudy(const SkyColumn *c, int k)
 {
-    real water = cloud_condensate(c, c->layer_liquid_water_path, c->q_liquid, k) +
-                 cloud_condensate(c, c->layer_ice_water_path, c->q_ice, k) + mixing_ratio_or_none(c->q_snow, k);
+    real liquid = is_bound(c->layer_liquid_water_path) ? c->layer_liquid_water_path[k] : c->q_liquid[k];
+    real ice = is_bound(c->layer_ice_water_path) ? c->layer_ice_water_path[k] : c->q_ice[k];
+    real water = liquid + ice + mixing_ratio_or_none(c->q_snow, k);
     return (water >= LEAST_CONDENSATE) & (known_or(c->cloud_fraction, k, spread(K(1))) >= LEAST_CLOUD_FRACTION);
 }
 

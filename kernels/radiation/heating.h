@@ -2,6 +2,7 @@
 #ifndef KERNELS_RADIATION_HEATING_H
 #define KERNELS_RADIATION_HEATING_H
 
+#include "kernels/radiation/optics.h"
 #include "kernels/radiation/spectral_sums.h"
 
 /* [J m-2 K-1] */
@@ -11,7 +12,7 @@ KERNEL real heat_capacity(Input pressure_hl, int k)
 }
 
 /* Near a very high lid, a layer absorbs less than the rounding error of the fluxes that cross it. The solvers then
- * find its absorption directly, in the field absorbed_aloft. These numerical thresholds pick such layers. */
+ * find its absorption directly. These numerical thresholds pick such layers. */
 #define RAREFIED_PRESSURE K(100) /* Pa */
 #define RAREFIED_THICKNESS K(1)  /* Pa */
 #define FLUX_ROUNDING BY_PRECISION(K(1e-6), K(2e-15))
@@ -31,14 +32,14 @@ KERNEL int count_rarefied(Input pressure_hl, int levels)
 }
 
 /* The heating of layer k [K s-1], for one of the SKIES. Like fluxes are subtracted first, which is exact.
- * absorbed_aloft is for each unit of `scale`, which is 0 where there is no new solution. */
-KERNEL real layer_heating(Input pressure_hl, Input down, Input up, Input absorbed_aloft, real scale, int sky, Step step)
+ * The `sums` are for each unit of `scale`, which is 0 where there is no new solution. */
+KERNEL real layer_heating(Input pressure_hl, Input down, Input up, Input sums, real scale, int sky, Step step)
 {
     int k = step.item;
     real absorbed = (down[k] - down[k + 1]) + (up[k + 1] - up[k]);
     mask rarefied = is_rarefied(pressure_hl, k) & (scale > 0);
     if (any(rarefied)) {
-        real direct = scale * spectral_sum(absorbed_aloft, SKIES, step, k, sky);
+        real direct = scale * (sums[sum_at(k, sky, GAIN_FROM_BELOW)] + sums[sum_at(k, sky, GAIN_FROM_ABOVE)]);
         real rounding = FLUX_ROUNDING * (down[k] + up[k]);
         absorbed = choose(rarefied, clamp(direct, absorbed - rounding, absorbed + rounding), absorbed);
     }

@@ -3,8 +3,8 @@
 #ifndef KERNELS_RADIATION_INFRARED_SOLVER_H
 #define KERNELS_RADIATION_INFRARED_SOLVER_H
 
-#include "kernels/radiation/adding.h"
 #include "kernels/radiation/heating.h"
+#include "kernels/radiation/infrared_layers.h"
 
 /* The blocks of surface_planck: at the skin temperature, and half a kelvin to either side, for the derivative. */
 enum { AT_SKIN, COOLER_SKIN, WARMER_SKIN, SKIN_SAMPLES };
@@ -22,78 +22,46 @@ KERNEL bool wants_derivative(const IrradColumn *c)
     return is_bound(c->dflux_up_lw_dts) || is_bound(c->dflux_up_lw_clear_dts);
 }
 
-/* Given only interface temperatures, the Planck flux is linear across the layer. Otherwise it bends to meet the
- * layer's own value, without which radiation would not see, or damp, a zigzag in temperature. */
-KERNEL void planck_in_layer(const IrradColumn *c, Step step, int k, Planck planck[CHUNK])
-{
-    const int at = chunk_at(step, 1, k);
-    EACH_IN_CHUNK(j) {
-        planck[j].top = c->interface_planck[at + j];
-        planck[j].base = c->interface_planck[at + step.width + j];
-        planck[j].twice_middle =
-            is_bound(c->layer_planck) ? 2 * c->layer_planck[at + j] : planck[j].top + planck[j].base;
-    }
-}
+/* What a chunk carries through the three passes. The ground stands for the cloud of a column that has none. */
+typedef struct {
+    real highest_cloud;
+    int rarefied; /* count_rarefied */
+    CloudMap clouds;
+    SumQueue queue;
+    int first_cloudy; /* the highest layer that is_cloudy, which may be for a neighbour's cloud */
+    /* The clear sky's downward flux [W m-2] on that layer, on the column's own highest cloud, and on the ground. */
+    real on_first_cloudy[CHUNK], on_cloud[CHUNK], on_ground[CHUNK];
+} InfraredChunk;
 
-/* The two-stream solutions for one region of layer k. Each step is taken for the whole chunk before the next, so that
- * the processor always has independent work. */
-KERNEL void solve_infrared_region(const IrradColumn *c, Step step, int region, int k, InfraredLayer layers[CHUNK])
+/* ---- The fluxes at an interface ---- */
+
+/* What rarefied layer k absorbs of the upward or the downward flux, less what it emits that way. */
+RARE_KERNEL void gain_aloft(const IrradColumn *c, Step step, int k, int kind, real flux[CHUNK])
 {
-    real gas[CHUNK];
+    InfraredAir air = infrared_air(c, step, k);
     Planck planck[CHUNK];
-    EACH_IN_CHUNK(j)
-        gas[j] = maximum(c->gas_absorption[chunk_at(step, 1, k) + j], LEAST_ABSORPTION);
-    planck_in_layer(c, step, k, planck);
-    if (region == CLEAR) {
-        EACH_IN_CHUNK(j)
-            layers[j] = absorbing_layer(gas[j], planck[j]);
-        return;
-    }
-    Input cloud = c->cloud_medium + chunk_at(step, INFRARED_PARTS, k);
-    real scale = regions_of(c->cloud_regions, k).scale[region];
-    Streams streams[CHUNK];
-    Decay diffuse[CHUNK];
-    EACH_IN_CHUNK(j)
-        streams[j] = infrared_streams(fused(scale, cloud[ABSORPTION * step.width + j], gas[j]),
-                                      scale * cloud[BACKWARD * step.width + j]);
-    EACH_IN_CHUNK(j)
-        diffuse[j] = decay(streams[j].k);
-    EACH_IN_CHUNK(j)
-        layers[j] = scattering_layer(streams[j], diffuse[j], planck[j]);
-}
-
-/* The clear region's solutions for layer k, after the first pass has found them. */
-KERNEL void recall_clear_air(const IrradColumn *c, Step step, int k, InfraredLayer layers[CHUNK])
-{
-    if (STORING_PAYS) {
-        EACH_IN_CHUNK(j) {
-            Passage passage = kept_passage(c->passages, step, CLEAR, k, j);
-            layers[j].transmittance = passage.transmission;
-            layers[j].emitted_down = passage.source;
-            layers[j].emitted_up = solver_rows(c->emitted_upward, step, 1, 1, CLEAR, k, j)[0];
-        }
-    } else {
-        solve_infrared_region(c, step, CLEAR, k, layers);
+    planck_in_layer(c, &air, planck);
+    EACH_IN_CHUNK(j) {
+        InfraredLayer layer = rarefied_layer(maximum(air.absorption[j], 0), planck[j]);
+        flux[j] = layer.emissivity * flux[j] - (kind == UP ? layer.emitted_up : layer.emitted_down);
     }
 }
 
-KERNEL void look_ahead_in_air(const IrradColumn *c, Step step, int k, const int direction)
-{
-    const int ahead = k + 2 * LAYERS_AHEAD * direction;
-    look_ahead_in_chunk(c->gas_absorption, step, 1, ahead);
-    look_ahead_in_chunk(c->interface_planck, step, 1, ahead + (direction == DOWNWARD));
-    if (is_bound(c->layer_planck))
-        look_ahead_in_chunk(c->layer_planck, step, 1, ahead);
-}
-
-/* One kind of flux at an interface, for one of the SKIES. */
-KERNEL void record_infrared(const IrradColumn *c, Step step, const int sky, const int kind, int interface,
-                            const real flux[CHUNK])
+KERNEL void record_infrared(const IrradColumn *c, Step step, InfraredChunk *chunk, const int sky, const int kind,
+                            int interface, const real flux[CHUNK])
 {
     if (sky == WITHOUT_CLOUD && !wants_clear_infrared(c))
         return;
-    real sum = sum_over_chunk(flux);
-    add_chunk(c->sums, SUM_ROWS, step, interface, sky * SUM_KINDS + kind, &sum, 1);
+    add_chunk(&chunk->queue, c->sums, step, sum_at(interface, sky, kind), flux);
+    const int entered = kind == UP ? interface - 1 : interface;
+    if (kind != DERIVATIVE && entered < chunk->rarefied && entered >= 0) {
+        real gain[CHUNK];
+        EACH_IN_CHUNK(j)
+            gain[j] = flux[j];
+        gain_aloft(c, step, entered, kind, gain);
+        add_chunk(&chunk->queue, c->sums, step, sum_at(entered, sky, kind == UP ? GAIN_FROM_BELOW : GAIN_FROM_ABOVE),
+                  gain);
+    }
     Profile by_point = kind == UP ? c->flux_up_lw_by_point : c->flux_dn_lw_by_point;
     if (sky == WITH_CLOUD && kind != DERIVATIVE && is_bound(by_point)) {
         EACH_IN_CHUNK(j)
@@ -101,60 +69,46 @@ KERNEL void record_infrared(const IrradColumn *c, Step step, const int sky, cons
     }
 }
 
-/* None comes from space. */
-KERNEL real infrared_through_lid(const IrradColumn *c, int g)
-{
-    return is_bound(c->lid_optics) ? c->lid_optics[g] : spread(K(0));
-}
+/* ---- The first pass: down through the clear sky ---- */
 
-/* Downward fluxes in clear air [W m-2]. The ground stands for the cloud of a column that has none. */
-typedef struct {
-    int first_cloudy; /* the highest layer that is_cloudy, which may be for a neighbour's cloud */
-    real on_first_cloudy[CHUNK];
-    real on_cloud[CHUNK]; /* on the column's own highest cloud */
-    real on_ground[CHUNK];
-} ClearDescent;
-
-/* The first pass. */
-KERNEL ClearDescent descend_through_clear_sky(const IrradColumn *c, Step step)
+KERNEL void descend_through_clear_sky(const IrradColumn *c, Step step, InfraredChunk *chunk)
 {
-    const real highest_cloud = c->highest_cloud[0];
     real down[CHUNK];
-    ClearDescent clear;
-    clear.first_cloudy = 0;
-    bool above_cloud = true;
-    EACH_IN_CHUNK(j)
-        down[j] = clear.on_cloud[j] = clear.on_first_cloudy[j] = infrared_through_lid(c, step.item * CHUNK + j);
+    EACH_IN_CHUNK(j) /* none comes from space */
+        down[j] = is_bound(c->lid_optics) ? c->lid_optics[step.item * CHUNK + j] : spread(K(0));
+    chunk->first_cloudy = step.levels;
+    InfraredAir next = infrared_air(c, step, 0);
     for (int k = 0;; k++) {
-        record_infrared(c, step, WITHOUT_CLOUD, DOWN, k, down);
-        mask on_cloud = highest_cloud == (scalar)k;
-        if (above_cloud)
-            record_infrared(c, step, WITH_CLOUD, DOWN, k, down);
+        record_infrared(c, step, chunk, WITHOUT_CLOUD, DOWN, k, down);
+        mask on_cloud = chunk->highest_cloud == (scalar)k;
+        if (k <= chunk->first_cloudy)
+            record_infrared(c, step, chunk, WITH_CLOUD, DOWN, k, down);
         if (any(on_cloud)) {
-            clear.first_cloudy = above_cloud ? k : clear.first_cloudy;
+            chunk->first_cloudy = k < chunk->first_cloudy ? k : chunk->first_cloudy;
             EACH_IN_CHUNK(j) {
-                clear.on_first_cloudy[j] = above_cloud ? down[j] : clear.on_first_cloudy[j];
-                clear.on_cloud[j] = choose(on_cloud, down[j], clear.on_cloud[j]);
+                chunk->on_cloud[j] = choose(on_cloud, down[j], chunk->on_cloud[j]);
+                if (k == chunk->first_cloudy)
+                    chunk->on_first_cloudy[j] = down[j];
             }
-            above_cloud = false;
         }
         if (k == step.levels)
             break;
-        look_ahead_in_air(c, step, k, DOWNWARD);
+        InfraredAir air = next_air(c, step, k, DOWNWARD, &next);
         InfraredLayer layers[CHUNK];
-        solve_infrared_region(c, step, CLEAR, k, layers);
+        solve_clear_air(c, &air, layers);
         EACH_IN_CHUNK(j) {
             Passage passage = {layers[j].transmittance, layers[j].emitted_down};
             down[j] = fused(passage.transmission, down[j], passage.source);
-            keep_passage(c->passages, step, CLEAR, k, j, passage);
+            keep_passage(c->passages, step, REGIONS, CLEAR, k, j, passage);
             if (STORING_PAYS)
                 solver_rows(c->emitted_upward, step, 1, 1, CLEAR, k, j)[0] = layers[j].emitted_up;
         }
     }
     EACH_IN_CHUNK(j)
-        clear.on_ground[j] = down[j];
-    return clear;
+        chunk->on_ground[j] = down[j];
 }
+
+/* ---- The second pass: from the ground up ---- */
 
 /* For one g-point, on each path, everything below an interface: its albedo, the upward flux [W m-2] that it emits
  * for each unit of the path's area, and that flux's derivative with skin temperature. */
@@ -185,71 +139,58 @@ KERNEL void reflect_known_flux(mask known, const real down[CHUNK], int path, Low
 }
 
 /* At and above the interface where reflect_known_flux has acted on the sky's path. */
-KERNEL void record_upward_flux(const IrradColumn *c, Step step, const int sky, int interface,
+KERNEL void record_upward_flux(const IrradColumn *c, Step step, InfraredChunk *chunk, const int sky, int interface,
                                const LowerBoundary below[CHUNK])
 {
     real up[CHUNK];
     EACH_IN_CHUNK(j)
         up[j] = below[j].emission[path_of(sky)];
-    record_infrared(c, step, sky, UP, interface, up);
+    record_infrared(c, step, chunk, sky, UP, interface, up);
 }
 
-/* The derivative leaves out what a cloud reflects down and the surface then reflects up again. */
-KERNEL void record_derivative(const IrradColumn *c, Step step, int interface, const LowerBoundary below[CHUNK],
-                              const real area[REGIONS], const int regions)
+/* At the top of layer k. The derivative leaves out what a cloud reflects down and the surface then reflects up again.
+ */
+KERNEL void record_derivative(const IrradColumn *c, Step step, InfraredChunk *chunk, const bool cloudy, int k,
+                              const LowerBoundary below[CHUNK])
 {
     real all[CHUNK], clear[CHUNK];
     EACH_IN_CHUNK(j) {
-        all[j] = area[CLEAR] * below[j].derivative[CLEAR];
-        UNROLL
-        for (int i = THIN; i < regions; i++)
-            all[j] = fused(area[i], below[j].derivative[i], all[j]);
-        clear[j] = below[j].derivative[CLEAR_SKY];
+        const real *of = below[j].derivative;
+        all[j] = of[CLEAR];
+        clear[j] = of[CLEAR_SKY];
+        if (cloudy) {
+            Regions r = regions_of(c->cloud_regions, k);
+            all[j] = fused(r.area[THICK], of[THICK], fused(r.area[THIN], of[THIN], r.area[CLEAR] * of[CLEAR]));
+        }
     }
-    record_infrared(c, step, WITH_CLOUD, DERIVATIVE, interface, all);
-    record_infrared(c, step, WITHOUT_CLOUD, DERIVATIVE, interface, clear);
+    record_infrared(c, step, chunk, WITH_CLOUD, DERIVATIVE, k, all);
+    record_infrared(c, step, chunk, WITHOUT_CLOUD, DERIVATIVE, k, clear);
 }
 
-KERNEL void keep_boundary(const IrradColumn *c, Step step, int path, int k, const LowerBoundary below[CHUNK])
-{
-    EACH_IN_CHUNK(j) {
-        Profile stored = below_layer(c->lower_boundaries, step, path, k, j);
-        stored[ALBEDO_BELOW] = below[j].albedo[path];
-        stored[EMISSION_BELOW] = below[j].emission[path];
-    }
-}
-
-/* Through a layer over this albedo and emission. Clear air reflects nothing. */
-KERNEL Passage infrared_passage(const InfraredLayer *layer, int region, real albedo, real emission)
-{
-    Passage passage = {layer->transmittance, layer->emitted_down};
-    if (region != CLEAR) {
-        real multiple = multiple_reflections(layer->reflectance, albedo);
-        passage.transmission *= multiple;
-        passage.source = fused(layer->reflectance, emission, layer->emitted_down) * multiple;
-    }
-    return passage;
-}
-
-/* The adding method: puts layer k on top of what is below in a region, and stores that for the last pass. */
-KERNEL void add_infrared_layer(const IrradColumn *c, Step step, const InfraredLayer layers[CHUNK], int region, int k,
-                               LowerBoundary below[CHUNK])
+/* The adding method: puts layer k on top of what is below in a region.
+ * The `first_time`, it keeps that for the last pass, and takes the derivative along. */
+KERNEL void add_to_infrared_path(const IrradColumn *c, Step step, const InfraredLayer layers[CHUNK], int region, int k,
+                                 const bool first_time, LowerBoundary below[CHUNK])
 {
     real transmission[CHUNK];
-    keep_boundary(c, step, region, k, below);
     EACH_IN_CHUNK(j) {
         const InfraredLayer *layer = &layers[j];
         real albedo = below[j].albedo[region], emission = below[j].emission[region];
         Passage passage = infrared_passage(layer, region, albedo, emission);
+        if (first_time && layers_to_checkpoint(step, k) == 0) {
+            Profile stored = below_layer(c->lower_boundaries, step, REGIONS, region, k, j);
+            stored[ALBEDO_BELOW] = albedo;
+            stored[EMISSION_BELOW] = emission;
+        }
         if (region != CLEAR)
-            keep_passage(c->passages, step, region, k, j, passage);
+            keep_passage(c->passages, step, REGIONS, region, k, j, passage);
         transmission[j] = passage.transmission;
         real returned = transmission[j] * (layer->transmittance * albedo);
         below[j].albedo[region] = unless_negligible(region == CLEAR ? returned : returned + layer->reflectance);
         below[j].emission[region] =
             fused(transmission[j], fused(albedo, layer->emitted_down, emission), layer->emitted_up);
     }
-    if (wants_derivative(c)) {
+    if (first_time && wants_derivative(c)) {
         EACH_IN_CHUNK(j)
             below[j].derivative[region] = unless_negligible(transmission[j] * below[j].derivative[region]);
     }
@@ -267,176 +208,191 @@ KERNEL void rise_through_clear_air(const IrradColumn *c, const InfraredLayer lay
     }
 }
 
-KERNEL void add_infrared_cloud(const IrradColumn *c, Step step, int k, LowerBoundary below[CHUNK])
+/* Turns what lies below layer k into what the layer above sees. Its clear air is solved already. */
+KERNEL void add_infrared_layer(const IrradColumn *c, Step step, InfraredChunk *chunk, int k, const bool first_time,
+                               InfraredLayer layers[REGIONS][CHUNK], LowerBoundary below[CHUNK])
 {
-    EACH_CLOUDY_REGION(i) {
-        InfraredLayer layers[CHUNK];
-        solve_infrared_region(c, step, i, k, layers);
-        add_infrared_layer(c, step, layers, i, k, below);
-    }
-    Regions regions = regions_of(c->cloud_regions, k);
-    Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
-    EACH_IN_CHUNK(j) {
-        average_over_regions(&overlap, below[j].albedo);
-        average_over_regions(&overlap, below[j].emission);
-    }
-    if (wants_derivative(c)) {
-        record_derivative(c, step, k, below, regions.area, REGIONS);
-        EACH_IN_CHUNK(j)
-            average_over_regions(&overlap, below[j].derivative);
-    }
-}
-
-/* Takes the clear sky up through layer k, and returns the clear air's solutions. */
-KERNEL void raise_clear_sky(const IrradColumn *c, Step step, int k, int rarefied, InfraredLayer layers[CHUNK],
-                            LowerBoundary below[CHUNK])
-{
-    look_ahead_in_air(c, step, k, UPWARD);
-    recall_clear_air(c, step, k, layers);
-    if (k < rarefied) {
-        keep_boundary(c, step, CLEAR, k, below);
-        keep_boundary(c, step, CLEAR_SKY, k, below);
-    }
-    rise_through_clear_air(c, layers, CLEAR_SKY, below);
-    record_upward_flux(c, step, WITHOUT_CLOUD, k, below);
-}
-
-/* The second pass, from the ground up. */
-KERNEL void infrared_upward_pass(const IrradColumn *c, Step step, const ClearDescent *clear)
-{
-    const real one = spread(K(1)), whole[REGIONS] = {one, one, one}, highest_cloud = c->highest_cloud[0];
-    const int rarefied = count_rarefied(c->pressure_hl, step.levels);
-    InfraredLayer layers[CHUNK];
-    LowerBoundary below[CHUNK];
-    EACH_IN_CHUNK(j)
-        below[j] = emitting_surface(c, (const Optics *)step.tables, step.item * CHUNK + j);
-    reflect_known_flux(one > 0, clear->on_ground, CLEAR_SKY, below);
-    reflect_known_flux(highest_cloud == (scalar)step.levels, clear->on_ground, CLEAR, below);
-    record_upward_flux(c, step, WITHOUT_CLOUD, step.levels, below);
-    if (wants_derivative(c))
-        record_derivative(c, step, step.levels, below, whole, 1);
-
-    CloudScan cloud = start_scan(c->cloud_regions, step.levels, step.levels - 1, UPWARD);
-    for (int k = step.levels - 1; k >= clear->first_cloudy; k--) {
-        cloud = scan_on(cloud, c->cloud_regions, step.levels, k, UPWARD);
-        if (cloud.next)
-            look_ahead_at_cloud(c->cloud_regions, c->cloud_overlap, c->cloud_medium, step, INFRARED_PARTS, k - 1);
-        raise_clear_sky(c, step, k, rarefied, layers, below);
-        add_infrared_layer(c, step, layers, CLEAR, k, below);
-        if (cloud.here) {
-            add_infrared_cloud(c, step, k, below);
-            if (any(highest_cloud == (scalar)k))
-                reflect_known_flux(highest_cloud == (scalar)k, clear->on_cloud, CLEAR, below);
-            continue;
+    const bool with_derivative = first_time && wants_derivative(c);
+    add_to_infrared_path(c, step, layers[CLEAR], CLEAR, k, first_time, below);
+    if (has_cloud(chunk->clouds, k)) {
+        Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
+        EACH_CLOUDY_REGION(i) {
+            solve_infrared_cloud(c, step, i, k, layers[i]);
+            add_to_infrared_path(c, step, layers[i], i, k, first_time, below);
         }
-        if (wants_derivative(c))
-            record_derivative(c, step, k, below, whole, 1);
-        if (!cloud.next)
-            continue;
+        EACH_IN_CHUNK(j) {
+            average_over_regions(&overlap, below[j].albedo);
+            average_over_regions(&overlap, below[j].emission);
+        }
+        if (any(chunk->highest_cloud == (scalar)k))
+            reflect_known_flux(chunk->highest_cloud == (scalar)k, chunk->on_cloud, CLEAR, below);
+        if (with_derivative) {
+            record_derivative(c, step, chunk, true, k, below);
+            EACH_IN_CHUNK(j)
+                average_over_regions(&overlap, below[j].derivative);
+        }
+        return;
+    }
+    if (with_derivative)
+        record_derivative(c, step, chunk, false, k, below);
+    if (has_cloud(chunk->clouds, k - 1)) {
         EACH_IN_CHUNK(j) {
             average_over_clear_layer(below[j].albedo);
             average_over_clear_layer(below[j].emission);
-            average_over_clear_layer(below[j].derivative);
+            if (with_derivative)
+                average_over_clear_layer(below[j].derivative);
         }
     }
-    record_upward_flux(c, step, WITH_CLOUD, clear->first_cloudy, below);
-
-    EACH_IN_CHUNK(j)
-        below[j].albedo[CLEAR] = spread(K(0)); /* as it is by now */
-    for (int k = clear->first_cloudy - 1; k >= 0; k--) {
-        raise_clear_sky(c, step, k, rarefied, layers, below);
-        rise_through_clear_air(c, layers, CLEAR, below);
-        record_upward_flux(c, step, WITH_CLOUD, k, below);
-        if (wants_derivative(c))
-            record_derivative(c, step, k, below, whole, 1);
-    }
 }
 
-/* Takes a region's downward flux through layer k, where it has this area. Returns the upward flux at the base.
- * `layer` is unused if STORING_PAYS. */
-KERNEL real through_infrared_layer(const IrradColumn *c, Step step, const InfraredLayer *layer, int region, real area,
-                                   int k, int j, real down[PATHS])
+KERNEL void recall_boundary(const IrradColumn *c, Step step, int region, int k, LowerBoundary below[CHUNK])
 {
-    Input below = below_layer(c->lower_boundaries, step, region, k, j);
-    Passage passage = STORING_PAYS ? kept_passage(c->passages, step, region, k, j)
-                                   : infrared_passage(layer, region, below[ALBEDO_BELOW], below[EMISSION_BELOW]);
-    down[region] = fused(passage.transmission, down[region], area * passage.source);
-    return fused(below[ALBEDO_BELOW], down[region], area * below[EMISSION_BELOW]);
-}
-
-/* The last pass, from the highest cloud down. */
-KERNEL void descend_through_clouds(const IrradColumn *c, Step step, const ClearDescent *clear)
-{
-    real down[CHUNK][PATHS];
     EACH_IN_CHUNK(j) {
-        down[j][CLEAR] = clear->on_first_cloudy[j];
-        down[j][THIN] = down[j][THICK] = spread(K(0));
+        Input stored = below_layer(c->lower_boundaries, step, REGIONS, region, k, j);
+        below[j].albedo[region] = stored[ALBEDO_BELOW];
+        below[j].emission[region] = stored[EMISSION_BELOW];
     }
-    CloudScan cloud = start_scan(c->cloud_regions, step.levels, clear->first_cloudy, DOWNWARD);
-    for (int k = clear->first_cloudy; k < step.levels; k++) {
-        cloud = scan_on(cloud, c->cloud_regions, step.levels, k, DOWNWARD);
-        look_ahead_in_air(c, step, k, DOWNWARD);
-        look_ahead_below(c->lower_boundaries, step, CLEAR, k + LAYERS_AHEAD);
-        if (cloud.next) {
-            look_ahead_at_cloud(c->cloud_regions, c->cloud_overlap, c->cloud_medium, step, INFRARED_PARTS, k + 1);
-            EACH_CLOUDY_REGION(i)
-                look_ahead_below(c->lower_boundaries, step, i, k + 1);
+}
+
+KERNEL void look_ahead_at_infrared_cloud(const IrradColumn *c, Step step, const InfraredChunk *chunk, int k)
+{
+    if (has_cloud(chunk->clouds, k))
+        look_ahead_at_cloud(c->cloud_regions, c->cloud_overlap, c->cloud_medium, step, INFRARED_PARTS, k);
+}
+
+KERNEL void infrared_upward_pass(const IrradColumn *c, Step step, InfraredChunk *chunk)
+{
+    LowerBoundary below[CHUNK];
+    EACH_IN_CHUNK(j)
+        below[j] = emitting_surface(c, (const Optics *)step.tables, step.item * CHUNK + j);
+    reflect_known_flux(chunk->highest_cloud >= 0, chunk->on_ground, CLEAR_SKY, below);
+    reflect_known_flux(chunk->highest_cloud == (scalar)step.levels, chunk->on_ground, CLEAR, below);
+    record_upward_flux(c, step, chunk, WITHOUT_CLOUD, step.levels, below);
+    if (wants_derivative(c))
+        record_derivative(c, step, chunk, false, step.levels, below);
+
+    InfraredAir next = infrared_air(c, step, step.levels - 1);
+    InfraredLayer layers[REGIONS][CHUNK];
+    for (int k = step.levels - 1; k >= chunk->first_cloudy; k--) {
+        map_clouds_near(&chunk->clouds, c->cloud_regions, step.levels, k, UPWARD);
+        look_ahead_at_infrared_cloud(c, step, chunk, k - MAP_REACH);
+        InfraredAir air = next_air(c, step, k, UPWARD, &next);
+        recall_clear_air(c, step, &air, k, layers[CLEAR]);
+        rise_through_clear_air(c, layers[CLEAR], CLEAR_SKY, below);
+        record_upward_flux(c, step, chunk, WITHOUT_CLOUD, k, below);
+        add_infrared_layer(c, step, chunk, k, true, layers, below);
+    }
+    record_upward_flux(c, step, chunk, WITH_CLOUD, chunk->first_cloudy, below);
+
+    for (int k = chunk->first_cloudy - 1; k >= 0; k--) {
+        InfraredAir air = next_air(c, step, k, UPWARD, &next);
+        recall_clear_air(c, step, &air, k, layers[CLEAR]);
+        UNROLL
+        for (int sky = 0; sky < SKIES; sky++) {
+            rise_through_clear_air(c, layers[CLEAR], path_of(sky), below);
+            record_upward_flux(c, step, chunk, sky, k, below);
         }
-        real clear_area = spread(K(1)), all_up[CHUNK], all_down[CHUNK];
-        if (cloud.here) {
-            Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
-            clear_area = regions_of(c->cloud_regions, k).area[CLEAR];
-            EACH_IN_CHUNK(j)
-                share_among_regions(&overlap, down[j]);
-        } else if (cloud.last) {
+        if (wants_derivative(c))
+            record_derivative(c, step, chunk, false, k, below);
+    }
+}
+
+/* ---- The last pass: from the highest cloud down ---- */
+
+/* Takes a region's downward flux through layer k, where it has this area. The fluxes at the base are added to those of
+ * the regions before it. `layers` is unused if STORING_PAYS. */
+KERNEL void down_infrared_path(const IrradColumn *c, Step step, const InfraredLayer layers[CHUNK],
+                               const LowerBoundary below[CHUNK], const int region, real area, int k,
+                               real down[CHUNK][PATHS], real all_up[CHUNK], real all_down[CHUNK])
+{
+    EACH_IN_CHUNK(j) {
+        real albedo = below[j].albedo[region], emission = below[j].emission[region];
+        Passage passage = STORING_PAYS ? kept_passage(c->passages, step, REGIONS, region, k, j)
+                                       : infrared_passage(&layers[j], region, albedo, emission);
+        down[j][region] = fused(passage.transmission, down[j][region], area * passage.source);
+        real up = fused(albedo, down[j][region], area * emission);
+        all_up[j] = region == CLEAR ? up : all_up[j] + up;
+        all_down[j] = region == CLEAR ? down[j][region] : all_down[j] + down[j][region];
+    }
+}
+
+/* Takes the flux through layer k. At a checkpoint, the layer has been solved and what lies `below` it is recalled.
+ * Elsewhere that is given, and the layer is solved from its `air`. */
+KERNEL void down_infrared_layer(const IrradColumn *c, Step step, InfraredChunk *chunk, const bool at_checkpoint,
+                                const InfraredAir *air, int k, InfraredLayer layers[REGIONS][CHUNK],
+                                LowerBoundary below[CHUNK], real down[CHUNK][PATHS])
+{
+    real all_up[CHUNK], all_down[CHUNK];
+    if (at_checkpoint)
+        recall_boundary(c, step, CLEAR, k, below);
+    else
+        solve_clear_air(c, air, layers[CLEAR]);
+    if (has_cloud(chunk->clouds, k)) {
+        Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
+        Regions regions = regions_of(c->cloud_regions, k);
+        EACH_IN_CHUNK(j)
+            share_among_regions(&overlap, down[j]);
+        UNROLL
+        for (int i = 0; i < REGIONS; i++) {
+            if (i != CLEAR && at_checkpoint)
+                recall_boundary(c, step, i, k, below);
+            else if (i != CLEAR)
+                solve_infrared_cloud(c, step, i, k, layers[i]);
+            down_infrared_path(c, step, layers[i], below, i, regions.area[i], k, down, all_up, all_down);
+        }
+    } else {
+        if (has_cloud(chunk->clouds, k - 1)) {
             EACH_IN_CHUNK(j)
                 merge_regions(down[j]);
         }
-        InfraredLayer layers[CHUNK];
-        if (!STORING_PAYS)
-            solve_infrared_region(c, step, CLEAR, k, layers);
-        EACH_IN_CHUNK(j) {
-            all_up[j] = through_infrared_layer(c, step, &layers[j], CLEAR, clear_area, k, j, down[j]);
-            all_down[j] = down[j][CLEAR];
-        }
-        if (cloud.here) {
-            Regions regions = regions_of(c->cloud_regions, k);
-            EACH_CLOUDY_REGION(i) {
-                if (!STORING_PAYS)
-                    solve_infrared_region(c, step, i, k, layers);
-                EACH_IN_CHUNK(j) {
-                    all_up[j] += through_infrared_layer(c, step, &layers[j], i, regions.area[i], k, j, down[j]);
-                    all_down[j] += down[j][i];
-                }
-            }
-        }
-        record_infrared(c, step, WITH_CLOUD, UP, k + 1, all_up);
-        record_infrared(c, step, WITH_CLOUD, DOWN, k + 1, all_down);
+        down_infrared_path(c, step, layers[CLEAR], below, CLEAR, spread(K(1)), k, down, all_up, all_down);
     }
+    record_infrared(c, step, chunk, WITH_CLOUD, UP, k + 1, all_up);
+    record_infrared(c, step, chunk, WITH_CLOUD, DOWN, k + 1, all_down);
 }
 
-/* What rarefied layers absorb, less what they emit. */
-RARE_KERNEL void absorb_infrared_aloft(const IrradColumn *c, Step step)
+/* Takes the flux through the checkpoint's layer k and the one above it, solving both again. */
+KERNEL void down_two_infrared_layers(const IrradColumn *c, Step step, InfraredChunk *chunk, int k,
+                                     real down[CHUNK][PATHS])
 {
-    const int count = count_rarefied(c->pressure_hl, step.levels);
-    for (int sky = 0; count && sky < (wants_clear_infrared(c) ? SKIES : 1); sky++) {
-        real down[CHUNK];
-        EACH_IN_CHUNK(j)
-            down[j] = infrared_through_lid(c, step.item * CHUNK + j);
-        for (int k = 0; k < count; k++) {
-            real absorbed = spread(K(0));
-            Planck planck[CHUNK];
-            planck_in_layer(c, step, k, planck);
-            EACH_IN_CHUNK(j) {
-                InfraredLayer layer =
-                    rarefied_layer(maximum(c->gas_absorption[chunk_at(step, 1, k) + j], 0), planck[j]);
-                Input below = below_layer(c->lower_boundaries, step, path_of(sky), k, j);
-                real from_above = down[j];
-                down[j] = fused(layer.transmittance, from_above, layer.emitted_down);
-                real from_below = fused(below[ALBEDO_BELOW], down[j], below[EMISSION_BELOW]);
-                absorbed += layer.emissivity * (from_above + from_below) - (layer.emitted_up + layer.emitted_down);
-            }
-            add_chunk(c->absorbed_aloft, SKIES, step, k, sky, &absorbed, 1);
+    InfraredAir lower_air = infrared_air(c, step, k), upper_air = infrared_air(c, step, nearest_layer(step, k - 1));
+    InfraredLayer lower[REGIONS][CHUNK], upper[REGIONS][CHUNK];
+    LowerBoundary below[CHUNK];
+    UNROLL
+    for (int i = 0; i < REGIONS; i++) {
+        if (i == CLEAR || has_cloud(chunk->clouds, k))
+            recall_boundary(c, step, i, k, below);
+        if (i == CLEAR || has_cloud(chunk->clouds, k + 2))
+            look_ahead_below(c->lower_boundaries, step, REGIONS, i, k + 2);
+    }
+    UNROLL
+    for (int n = 1; n <= 2; n++) {
+        look_ahead_in_air(c, step, k + n - 2, DOWNWARD);
+        look_ahead_at_infrared_cloud(c, step, chunk, k + n);
+    }
+    solve_clear_air(c, &lower_air, lower[CLEAR]);
+    add_infrared_layer(c, step, chunk, k, false, lower, below);
+    if (k > chunk->first_cloudy)
+        down_infrared_layer(c, step, chunk, false, &upper_air, k - 1, upper, below, down);
+    down_infrared_layer(c, step, chunk, true, &lower_air, k, lower, below, down);
+}
+
+KERNEL void descend_through_clouds(const IrradColumn *c, Step step, InfraredChunk *chunk)
+{
+    real down[CHUNK][PATHS];
+    EACH_IN_CHUNK(j) {
+        down[j][CLEAR] = chunk->on_first_cloudy[j];
+        down[j][THIN] = down[j][THICK] = spread(K(0));
+    }
+    const int first = chunk->first_cloudy;
+    for (int k = first + layers_to_checkpoint(step, first); k < step.levels; k += CHECKPOINT_SPACING) {
+        map_clouds_near(&chunk->clouds, c->cloud_regions, step.levels, k, DOWNWARD);
+        if (STORING_PAYS) {
+            InfraredLayer unused[REGIONS][CHUNK];
+            LowerBoundary below[CHUNK];
+            down_infrared_layer(c, step, chunk, true, NULL, k, unused, below, down);
+        } else {
+            down_two_infrared_layers(c, step, chunk, k, down);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Infrared radiation: clouds scatter and gases do not. Layers are added over three regions (Shonk and Hogan 2008). */
+/* The stages of infrared radiation, in which clouds scatter and gases do not. */
 #ifndef KERNELS_RADIATION_IRRAD_H
 #define KERNELS_RADIATION_IRRAD_H
 
@@ -6,7 +6,7 @@
 #include "kernels/radiation/aerosols.h"
 #include "kernels/radiation/infrared_solver.h"
 
-/* Stage 1. */
+/* What the ground emits, and what comes down through a low lid. */
 KERNEL void infrared_surface(const IrradColumn *c, const IrradOptions *p, Step step)
 {
     const Optics *optics = (const Optics *)step.tables;
@@ -24,7 +24,7 @@ KERNEL void infrared_surface(const IrradColumn *c, const IrradOptions *p, Step s
         infrared_air_above(c, optics);
 }
 
-/* Stage 2, for each interface and the layer below it. */
+/* The Planck flux at one interface, and the optical depths of the layer below it. */
 KERNEL void infrared_optics(const IrradColumn *c, const IrradOptions *p, Step step)
 {
     const Optics *optics = (const Optics *)step.tables;
@@ -44,47 +44,45 @@ KERNEL void infrared_optics(const IrradColumn *c, const IrradOptions *p, Step st
         cloud_optics(INFRARED, c->cloud_water, c->falling_water, step, c->cloud_medium);
 }
 
-/* Stage 3. */
 KERNEL void solve_infrared(const IrradColumn *c, const IrradOptions *p, Step step)
 {
     if (!any(c->radiation_due[0] > 0))
         return;
-    ClearDescent clear = descend_through_clear_sky(c, step);
-    infrared_upward_pass(c, step, &clear);
-    descend_through_clouds(c, step, &clear);
-    absorb_infrared_aloft(c, step);
+    InfraredChunk chunk = {c->highest_cloud[0], count_rarefied(c->pressure_hl, step.levels), no_cloud_map()};
+    descend_through_clear_sky(c, step, &chunk);
+    infrared_upward_pass(c, step, &chunk);
+    descend_through_clouds(c, step, &chunk);
+    finish_chunk(&chunk.queue, c->sums, step);
 }
 
 /* Stores the new solution. Between solutions, the upward flux follows the skin temperature (Hogan and Bozzo 2015). */
-KERNEL void report_infrared(const IrradColumn *c, Step step, int first_row, Profile up, Profile down,
-                            Profile derivative)
+KERNEL void report_infrared(const IrradColumn *c, Step step, int sky, Profile up, Profile down, Profile derivative)
 {
     int k = step.item;
     mask due = c->radiation_due[0] > 0;
-    Fluxes fluxes = no_fluxes();
+    real fluxes[FLUX_KINDS] = {spread(K(0)), spread(K(0)), spread(K(0))};
     if (is_bound(c->radiation_last_skin_temperature)) {
-        Fluxes held = {{fused(derivative[k], c->skin_warming[0], up[k]), down[k], derivative[k]}};
-        fluxes = held;
+        fluxes[UP] = fused(derivative[k], c->skin_warming[0], up[k]);
+        fluxes[DOWN] = down[k];
+        fluxes[DERIVATIVE] = derivative[k];
     }
-    if (any(due) && (first_row == ALL_SKY_SUMS || wants_clear_infrared(c))) {
+    if (any(due) && (sky == WITH_CLOUD || wants_clear_infrared(c))) {
         UNROLL
-        for (int kind = 0; kind < SUM_KINDS; kind++)
+        for (int kind = 0; kind < FLUX_KINDS; kind++)
             if (kind != DERIVATIVE || wants_derivative(c))
-                fluxes.of[kind] =
-                    choose(due, spectral_sum(c->sums, SUM_ROWS, step, k, first_row + kind), fluxes.of[kind]);
+                fluxes[kind] = choose(due, c->sums[sum_at(k, sky, kind)], fluxes[kind]);
     }
-    report(up, k, fluxes.of[UP]);
-    report(down, k, fluxes.of[DOWN]);
-    report(derivative, k, fluxes.of[DERIVATIVE]);
+    report(up, k, fluxes[UP]);
+    report(down, k, fluxes[DOWN]);
+    report(derivative, k, fluxes[DERIVATIVE]);
 }
 
-/* Stage 4. */
 KERNEL void infrared_fluxes(const IrradColumn *c, const IrradOptions *p, Step step)
 {
     const Optics *optics = (const Optics *)step.tables;
     int k = step.item, interfaces = step.levels + 1;
-    report_infrared(c, step, ALL_SKY_SUMS, c->flux_up_lw, c->flux_dn_lw, c->dflux_up_lw_dts);
-    report_infrared(c, step, CLEAR_SKY_SUMS, c->flux_up_lw_clear, c->flux_dn_lw_clear, c->dflux_up_lw_clear_dts);
+    report_infrared(c, step, WITH_CLOUD, c->flux_up_lw, c->flux_dn_lw, c->dflux_up_lw_dts);
+    report_infrared(c, step, WITHOUT_CLOUD, c->flux_up_lw_clear, c->flux_dn_lw_clear, c->dflux_up_lw_clear_dts);
     report(c->flux_net_lw, k, c->flux_dn_lw[k] - c->flux_up_lw[k]);
     report(c->flux_net_lw_clear, k, c->flux_dn_lw_clear[k] - c->flux_up_lw_clear[k]);
     for (int band = 0; band < optics->output.bands; band++) {
@@ -94,17 +92,14 @@ KERNEL void infrared_fluxes(const IrradColumn *c, const IrradOptions *p, Step st
     }
 }
 
-/* Stage 5. */
 KERNEL void infrared_heating(const IrradColumn *c, const IrradOptions *p, Step step)
 {
     int k = step.item;
     real due = c->radiation_due[0];
-    real heating =
-        layer_heating(c->pressure_hl, c->flux_dn_lw, c->flux_up_lw, c->absorbed_aloft, due, WITH_CLOUD, step);
+    real heating = layer_heating(c->pressure_hl, c->flux_dn_lw, c->flux_up_lw, c->sums, due, WITH_CLOUD, step);
     report(c->heating_rate_lw, k, heating);
     report(c->heating_rate_lw_clear, k,
-           layer_heating(c->pressure_hl, c->flux_dn_lw_clear, c->flux_up_lw_clear, c->absorbed_aloft, due,
-                         WITHOUT_CLOUD, step));
+           layer_heating(c->pressure_hl, c->flux_dn_lw_clear, c->flux_up_lw_clear, c->sums, due, WITHOUT_CLOUD, step));
     if (is_bound(c->radiation_reemission)) {
         real held = choose(due > 0, 0, c->radiation_reemission[k]);
         report(c->radiation_reemission, k, held);

@@ -8,8 +8,7 @@
 
 enum { H2O, O3, CO2, CH4, N2O, CFC11, CFC12, GASES };
 
-/* The g-points that one call solves side by side. Sums over the spectrum go chunk by chunk, so this sets the bits. */
-enum { CHUNK = 4 };
+/* One call solves CHUNK g-points side by side. */
 #define EACH_IN_CHUNK(j) \
     UNROLL \
     for (int j = 0; (j) < CHUNK; (j)++)
@@ -20,11 +19,15 @@ enum { LIQUID_PATH, ICE_PATH, LIQUID_RADIUS, ICE_RADIUS, WATER_ROWS };
 /* The rows of the field air_above, for each layer that is added above the lid. */
 enum { BASE_TEMPERATURE, VAPOUR_ABOVE, OZONE_ABOVE, ABOVE_ROWS, LAYERS_ABOVE = 8 };
 
-/* The sums over the spectrum, for each interface. The third is the direct beam, or the infrared derivative. */
-enum { UP, DOWN, DIRECT, DERIVATIVE = DIRECT, SUM_KINDS, SUM_ROWS = 2 * SUM_KINDS };
+/* The sums over the spectrum, for each interface and each of the SKIES. The third is the direct beam, or the infrared
+ * derivative. The last two are what the layer below gains from upward and downward flux, if it is rarefied. */
+enum { UP, DOWN, DIRECT, DERIVATIVE = DIRECT, FLUX_KINDS, GAIN_FROM_BELOW = FLUX_KINDS, GAIN_FROM_ABOVE, SUM_KINDS };
 
 /* What the upward pass of a solver leaves for the downward one, for each path and g-point. */
 enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
+
+/* Columns are grouped by their clouds in up to this many bands of layers. */
+enum { CLOUD_BANDS = 23 };
 
 /* Between solutions, these fields hold the last one. */
 #define BETWEEN_SOLUTIONS .remembered_if = "radiation.interval"
@@ -131,22 +134,21 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
       "net_downward_" cf_name "_flux_in_air_assuming_clear_sky", .always = true, .only_for = "heating_rate_" #s "_clear")
 #define FOR_NET_FLUX(s) .always = true, .only_for = "flux_net_" #s "_clear"
 
-#define SOLVER_FIELDS(X) \
+#define SOLVER_FIELDS(X, paths) \
     X(pressure_hl, IMPORT, SHARED) \
     X(temperature, STATE, SHARED, .alternative = "temperature_hl", .after_chunks = true) \
     SKY_LINKS(X, IMPORT) \
     X(aerosol_mmr, IMPORT, SHARED) \
     X(lid_optics, SCRATCH, SURFACE, .per_point = 4, WITH_AIR_ABOVE) \
-    X(absorbed_aloft, SCRATCH, INTERFACES, .extent = SKIES, .per_slot = true) \
     X(gas_absorption, SCRATCH, LAYERS, .per_point = 1) \
-    X(lower_boundaries, SCRATCH, LAYERS, .extent = PATHS * CHUNK * BOUNDARY_ROWS, .per_slot = true) \
-    X(passages, SCRATCH, LAYERS, .extent = PATHS * CHUNK * PASSAGE_ROWS, .per_slot = true, .if_storing_pays = true) \
-    X(sums, SCRATCH, INTERFACES, .extent = SUM_ROWS, .per_slot = true)
+    X(lower_boundaries, SCRATCH, LAYERS, .extent = (paths) * BOUNDARY_ROWS, .per_slot = true, .at_checkpoints = true) \
+    X(passages, SCRATCH, LAYERS, .extent = (paths) * PASSAGE_ROWS, .per_slot = true, .if_storing_pays = true) \
+    X(sums, SCRATCH, INTERFACES, .extent = SKIES * SUM_KINDS)
 
 #define SORAD_FIELDS(X) \
     X(likeness_in_sunlight, LINK, SURFACE) \
     X(likeness_in_cloud, IMPORT, SURFACE) \
-    SOLVER_FIELDS(X) \
+    SOLVER_FIELDS(X, PATHS) \
     X(cos_solar_zenith_angle, IMPORT, SURFACE, "1", "Cosine of the solar zenith angle", .valid = {-1.001, 1.001}, \
       .physical = {-1, 1}) \
     X(solar_irradiance, IMPORT, SURFACE, "W m-2", "Sunlight at the top, on a plane facing the sun", \
@@ -184,14 +186,15 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(radiation_lid_transmittance, STATE, SURFACE, "1", "flux_dn_sw at the lid over that in space, at the last solution", \
       .valid = {0, 10}, DEFAULT(1), BETWEEN_SOLUTIONS, WITH_AIR_ABOVE) \
     X(incoming, SCRATCH, SURFACE) \
+    X(air_moles, SCRATCH, LAYERS) \
     X(brightening, SCRATCH, SURFACE) \
     X(cloud_medium, SCRATCH, LAYERS, .per_point = MEDIUM_PARTS) \
     X(aerosol_medium, SCRATCH, LAYERS, .per_point = MEDIUM_PARTS) \
-    X(beam_passing, SCRATCH, LAYERS, .extent = REGIONS * CHUNK, .per_slot = true, .if_storing_pays = true) \
+    X(beam_passing, SCRATCH, LAYERS, .extent = REGIONS, .per_slot = true, .if_storing_pays = true) \
     X(surface_by_point, SCRATCH, SURFACE, .per_point = 2)
 
 #define IRRAD_FIELDS(X) \
-    SOLVER_FIELDS(X) \
+    SOLVER_FIELDS(X, REGIONS) \
     X(interface_temperature, IMPORT, INTERFACES) \
     X(skin_temperature, IMPORT, SHARED) \
     X(lw_emissivity, IMPORT, SURFACE, "1", "Surface emissivity", "surface_longwave_emissivity", FRACTION, DEFAULT(1), \
@@ -221,7 +224,7 @@ enum { TRANSMISSION, DOWNWARD_SOURCE, PASSAGE_ROWS, BOUNDARY_ROWS = 2 };
     X(reemitted, SCRATCH, LAYERS) \
     X(reemission_below, SCRATCH, LAYERS, .extent = 2) \
     X(cloud_medium, SCRATCH, LAYERS, .per_point = INFRARED_PARTS) \
-    X(emitted_upward, SCRATCH, LAYERS, .extent = CHUNK, .per_slot = true, .if_storing_pays = true) \
+    X(emitted_upward, SCRATCH, LAYERS, .per_slot = true, .if_storing_pays = true) \
     X(aerosol_absorption, SCRATCH, LAYERS, .per_point = 1, .only_for = "aerosol_mmr") \
     X(skin_warming, SCRATCH, SURFACE) \
     X(surface_planck, SCRATCH, SURFACE, .per_point = 3) \

@@ -10,6 +10,9 @@ enum { CLEAR, THIN, THICK, REGIONS, CLEAR_SKY = REGIONS, PATHS };
 #define EACH_CLOUDY_REGION(i) \
     UNROLL \
     for (int i = THIN; (i) < REGIONS; (i)++)
+#define EACH_PATH(path) \
+    UNROLL \
+    for (int path = 0; (path) < PATHS; (path)++)
 
 /* The all-sky and the clear-sky calculation, and the path that each takes above all cloud. */
 enum { WITH_CLOUD, WITHOUT_CLOUD, SKIES };
@@ -75,34 +78,46 @@ KERNEL bool is_cloudy(Input regions, int k)
     return any(regions[k * REGION_ROWS + CLOUDY_AREA] > 0);
 }
 
-/* What a pass along the column knows of the clouds: whether the last layer, this one and the next are cloudy, and the
- * cloudy area of the one beyond. That is read so early because a GPU would otherwise wait for it at every layer. */
+/* Which of the layers near a pass are cloudy. A GPU would wait for memory if it asked at every layer. */
 typedef struct {
-    bool last, here, next;
-    real beyond;
-} CloudScan;
+    int first;
+    uint32_t cloudy; /* a bit for each layer, from `first` on */
+} CloudMap;
 
 enum { UPWARD = -1, DOWNWARD = 1 };
+enum { MAPPED_LAYERS = 32, MAPPED_AT_ONCE = 8, MAP_REACH = 2 };
 
-KERNEL real cloudy_area_or_none(Input regions, int levels, int k)
+KERNEL CloudMap no_cloud_map(void)
 {
-    return k >= 0 && k < levels ? regions[k * REGION_ROWS + CLOUDY_AREA] : spread(K(0));
+    CloudMap map = {-2 * MAPPED_LAYERS, 0};
+    return map;
 }
 
-/* For a pass that will start at layer k, with no cloud behind it. */
-KERNEL CloudScan start_scan(Input regions, int levels, int k, int direction)
+/* Makes the map cover the layers within MAP_REACH of k. Those beyond the column are clear. */
+KERNEL void map_clouds_near(CloudMap *map, Input regions, int levels, int k, int direction)
 {
-    CloudScan scan = {false, false, any(cloudy_area_or_none(regions, levels, k) > 0),
-                      cloudy_area_or_none(regions, levels, k + direction)};
-    return scan;
+    if (k - MAP_REACH >= map->first && k + MAP_REACH < map->first + MAPPED_LAYERS)
+        return;
+    map->first = direction == DOWNWARD ? k - MAP_REACH : k + MAP_REACH - (MAPPED_LAYERS - 1);
+    map->cloudy = 0;
+    for (int done = 0; done < MAPPED_LAYERS && map->first + done < levels; done += MAPPED_AT_ONCE) {
+        real area[MAPPED_AT_ONCE];
+        UNROLL
+        for (int i = 0; i < MAPPED_AT_ONCE; i++) {
+            int layer = map->first + done + i;
+            area[i] = spread(K(0));
+            if (layer >= 0 && layer < levels)
+                area[i] = regions[layer * REGION_ROWS + CLOUDY_AREA];
+        }
+        UNROLL
+        for (int i = 0; i < MAPPED_AT_ONCE; i++)
+            map->cloudy |= (uint32_t)any(area[i] > 0) << (done + i);
+    }
 }
 
-KERNEL CloudScan scan_on(CloudScan scan, Input regions, int levels, int k, int direction)
+KERNEL bool has_cloud(CloudMap map, int k)
 {
-    look_ahead((k + 4 * direction) * REGION_ROWS + CLOUDY_AREA, levels * REGION_ROWS, regions);
-    CloudScan moved = {scan.here, scan.next, any(scan.beyond > 0),
-                       cloudy_area_or_none(regions, levels, k + 2 * direction)};
-    return moved;
+    return map.cloudy >> (k - map.first) & 1;
 }
 
 /* Each region's area, and the factor on the cloud's optical depth in it. */

@@ -62,19 +62,34 @@ KERNEL mask is_due(const SkyColumn *c, const SkyOptions *p, Step step)
     return (is_bound(c->radiation_age) ? c->radiation_age[0] : p->interval) >= p->interval - K(0.5) * step.dt;
 }
 
-/* A vector or warp solves a layer as cloudy if any of its columns is. So columns are grouped by their highest cloud,
- * and then by their number of cloudy layers. The likeness is from 1 to levels + 2, or 0 where no solution is due. */
+/* A vector or warp solves a layer as cloudy if any of its columns is. So columns are grouped by which bands of layers
+ * have cloud. Those are read from the top down as a Gray code, in which neighbouring numbers differ in one band.
+ * The likeness is from 1 to 2^CLOUD_BANDS, or 0 where no solution is due. */
 KERNEL void cloud_likeness(const SkyColumn *c, const SkyOptions *p, Step step)
 {
+    enum { READ_AT_ONCE = 8 };
+    const int band = (step.levels - 1) / CLOUD_BANDS + 1;
     mask due = is_due(c, p, step);
-    real highest = spread(K(0)), count = highest;
-    for (int k = any(due) ? 0 : step.levels; k < step.levels; k++) {
-        look_ahead(k + 8, step.levels, c->q_liquid, c->q_ice, c->q_snow, c->cloud_fraction);
-        mask cloudy = may_be_cloudy(c, k);
-        highest = maximum(highest, choose(cloudy, (scalar)(step.levels - k), 0));
-        count += choose(cloudy, 1, 0);
+    real code = spread(K(0)), digit = code, cloudy = code;
+    for (int first = any(due) ? 0 : step.levels, in_band = 0; first < step.levels; first += READ_AT_ONCE) {
+        mask guess[READ_AT_ONCE];
+        UNROLL
+        for (int i = 0; i < READ_AT_ONCE; i++)
+            guess[i] = may_be_cloudy(c, first + i < step.levels ? first + i : first);
+        UNROLL
+        for (int i = 0; i < READ_AT_ONCE; i++) {
+            if (first + i >= step.levels)
+                break;
+            cloudy = choose(guess[i], 1, cloudy);
+            if (++in_band < band && first + i < step.levels - 1)
+                continue;
+            digit = absolute(digit - cloudy);
+            code = 2 * code + digit;
+            cloudy = spread(K(0));
+            in_band = 0;
+        }
     }
-    c->likeness_in_cloud[0] = choose(due, 1 + highest + count / (scalar)step.levels, 0);
+    c->likeness_in_cloud[0] = choose(due, 1 + code, 0);
 }
 
 KERNEL void describe_ozone(const SkyColumn *c, const SkyOptions *p, Step step)

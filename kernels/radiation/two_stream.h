@@ -53,7 +53,7 @@ KERNEL Streams streams_from(real difference, real sum)
 
 /* What the diffuse solution shares with the direct and thermal ones. */
 typedef struct {
-    real gamma1, gamma2;
+    real gamma2;
     real round_trip;  /* 1 - e^-2k */
     real denominator; /* k (1 + e^-2k) + gamma1 (1 - e^-2k) */
 } Diffusion;
@@ -63,9 +63,8 @@ KERNEL Diffusion diffusion(Streams s, Decay diffuse)
 {
     Diffusion d;
     d.gamma2 = K(0.5) * (s.sum - s.difference);
-    d.gamma1 = d.gamma2 + s.difference;
     d.round_trip = fused(diffuse.lost, diffuse.left, diffuse.lost);
-    d.denominator = fused(d.gamma1 - s.k, d.round_trip, s.k + s.k);
+    d.denominator = fused(d.gamma2 + s.difference - s.k, d.round_trip, s.k + s.k);
     return d;
 }
 
@@ -106,13 +105,13 @@ KERNEL real slant_depth(Medium m, Sun sun)
 /* Numerical threshold: the range of exponential_slope. */
 #define SERIES_RANGE K(0.35)
 
-/* 2 k (e^-k - e^-slant) / (slant - k), by a series where the two are close. */
+/* (e^-k - e^-slant) / (slant - k), by a series where the two are close. */
 KERNEL real beam_coupling(real k, real slant, Decay diffuse, Decay beam)
 {
     real gap = absolute(slant - k);
     real near = maximum(diffuse.left, beam.left) * exponential_slope(-minimum(gap, SERIES_RANGE));
     real far = absolute(diffuse.left - beam.left) * reciprocal(maximum(gap, SERIES_RANGE));
-    return (k + k) * choose(gap < SERIES_RANGE, near, far);
+    return choose(gap < SERIES_RANGE, near, far);
 }
 
 /* The slow half of a layer's solution. Callers find it for several layers before they go on with any, so that the
@@ -137,15 +136,15 @@ KERNEL SolarLayer solar_layer(Medium m, Sun sun, SolarDecays decays)
     real slant = slant_depth(m, sun);
     real gamma3 = beam_backscatter(m, sun);
     real gamma4 = m.scattering - gamma3;
-    real alpha1 = fused(d.gamma1, gamma4, d.gamma2 * gamma3);
-    real alpha2 = fused(d.gamma1, gamma3, d.gamma2 * gamma4);
+    real alpha1 = fused(s.difference, gamma4, d.gamma2 * m.scattering); /* gamma1 gamma4 + gamma2 gamma3 */
+    real alpha2 = fused(s.difference, gamma3, d.gamma2 * m.scattering); /* gamma1 gamma3 + gamma2 gamma4 */
 
     real path = fused(sun.mu, s.k, m.absorption + m.scattering);
-    real per_beam = reciprocal(path * d.denominator), per_diffuse = per_beam * path;
-    real both_ways = d.round_trip * per_beam, one_way = beam_coupling(s.k, slant, diffuse, beam) * per_beam;
+    real per_beam = reciprocal(path * d.denominator), twice_k_per_beam = (s.k + s.k) * per_beam;
+    real both_ways = d.round_trip * per_beam, one_way = beam_coupling(s.k, slant, diffuse, beam) * twice_k_per_beam;
     SolarLayer layer;
-    layer.reflectance = d.gamma2 * d.round_trip * per_diffuse;
-    layer.transmittance = (s.k + s.k) * diffuse.left * per_diffuse;
+    layer.reflectance = d.gamma2 * path * both_ways;
+    layer.transmittance = diffuse.left * path * twice_k_per_beam;
     layer.beam_reflectance =
         fused(fused(s.k, gamma3, alpha2), both_ways, fused(slant, gamma3, -alpha2) * diffuse.left * one_way);
     layer.beam_scattered_down =

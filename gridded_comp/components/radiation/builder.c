@@ -23,7 +23,7 @@ bool cp_start_spectrum(Builder *b, int points, int intervals)
 {
     b->points = points;
     b->intervals = intervals;
-    b->optics.points = (int)cp_round_up(points, CHUNK);
+    b->optics.points = (int)cp_round_up(points, CPU_CHUNK);
     b->optics.width = (int)cp_round_up(points, TABLE_ROW_MULTIPLE);
     b->lower = calloc((size_t)(points + 2) * intervals, sizeof(double));
     if (!b->lower) {

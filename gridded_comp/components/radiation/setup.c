@@ -146,8 +146,8 @@ static colphys_status finish(Builder *b, Part *part)
         size_t header = cp_round_up(sizeof(Optics), 64);
         memcpy(memset(part->tables, 0, header), &b->optics, sizeof(Optics));
         memcpy((char *)part->tables + header, (char *)b->block + header, part->table_bytes - header);
-        part->chunks = b->optics.points / CHUNK;
-        part->points = b->optics.width;
+        part->points = b->optics.points;
+        part->width = b->optics.width;
     } else if (!b->status) {
         b->status = cp_out_of_memory(b->h, part->table_bytes);
     }
