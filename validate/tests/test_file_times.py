@@ -53,7 +53,7 @@ def test_times_that_xarray_cannot_decode(command, clean, values, units, calendar
 
 @pytest.mark.filterwarnings("ignore:Converting non-nanosecond")
 @pytest.mark.parametrize("zone", [None, "+09:00"])
-def test_dates_as_pandas_holds_them(clean, zone):
+def test_python_takes_dates_as_pandas_holds_them(clean, zone):
     """With a time zone, or in seconds and beyond the reach of nanoseconds."""
     if xr.Variable("time", np.zeros(1, "datetime64[s]")).dtype != "datetime64[s]":
         pytest.skip("this xarray holds dates only in nanoseconds")
