@@ -256,6 +256,14 @@ def test_the_undershoots_of_a_spectral_core_are_filled():
     assert compute("physics", inputs, steps=1)["q"].min() >= 0
 
 
+def test_calls_that_succeed_leave_no_error():
+    model = Model("physics", weather(8, 4, 5))
+    model.handle.set("co2_vmr", 4e-4)
+    model.handle.bind("turbulence.gustiness", np.broadcast_to(1.2, 4))
+    model.handle.run(900)
+    assert str(model.handle.last_error) == ""
+
+
 def test_a_host_can_ask_which_defaults_are_in_use():
     handle = Handle("sorad", 1, 5, {"q": 1e-3, "ch4_mmr": 1e-6})
     defaults = handle.defaults

@@ -7,7 +7,7 @@ import math
 import os
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -128,6 +128,8 @@ class Handle:
         status = lib.colphys_create(c.byref(self._handle), components.encode(), columns, levels)
         weakref.finalize(self, lib.colphys_destroy, self._handle)
         self._check(status)
+        known = (pointer.contents for pointer in self._each(lib.colphys_option_at))
+        self._option_kinds = {o.name.decode(): o.kind for o in known}  # a search in vain would replace last_error
         for name, value in (options or {}).items():
             self.set(name, value)
 
@@ -140,10 +142,12 @@ class Handle:
             error.status = status
             raise error
 
+    def _each(self, at: Callable[[c.c_void_p, int], Any]) -> Iterator[Any]:
+        return itertools.takewhile(bool, (at(self._handle, i) for i in itertools.count()))
+
     @locked
     def _list(self, at: Callable[[c.c_void_p, int], Any]) -> dict[str, SimpleNamespace]:
-        pointers = itertools.takewhile(bool, (at(self._handle, i) for i in itertools.count()))
-        return {record.name: record for record in map(record, pointers)}
+        return {record.name: record for record in map(record, self._each(at))}
 
     @property
     def address(self) -> int | None:
@@ -208,14 +212,14 @@ class Handle:
 
         A table option takes the path of a netCDF file, a Dataset, or a mapping from names to arrays.
         """
-        option = lib.colphys_find_option(self._handle, name.encode())
-        if option and option.contents.kind == TABLE:
+        if self._option_kinds.get(name) == TABLE:
             value = read_table(value)
         if isinstance(value, Mapping):
             self._set_table(name, getattr(value, "variables", value))
         else:
             self._check(lib.colphys_set(self._handle, name.encode(), as_text(value).encode()))
-            self._arrays.pop(name if option else self.field(name).name, None)  # a number takes an array's place
+            bound = name if name in self._option_kinds else self.field(name).name
+            self._arrays.pop(bound, None)  # a number takes an array's place
 
     def _set_table(self, option: str, variables: Mapping[str, Any]) -> None:
         self._check(lib.colphys_set_table(self._handle, option.encode(), None, None, 0, None))
@@ -238,12 +242,12 @@ class Handle:
 
         The array is not copied. `unchanging` promises that its values stay, so that they go to the GPU only once.
         """
-        if found := lib.colphys_find_field(self._handle, name.encode()):
-            field = record(found)
-        else:
-            if not lib.colphys_find_option(self._handle, name.encode()):
-                self._check(lib.colphys_bind(self._handle, name.encode(), None))  # refuses, naming the nearest
+        if name in self._option_kinds:
             field = SimpleNamespace(name=name, shape=SURFACE, extra_dimension="")
+        else:
+            if not lib.colphys_find_field(self._handle, name.encode()):
+                self._check(lib.colphys_bind(self._handle, name.encode(), None))  # refuses, naming the nearest
+            field = self.field(name)
         view = memory = None
         if array is not None:
             try:
@@ -299,7 +303,9 @@ class Handle:
                 raise Error(
                     f"the {type(array).__name__} that is bound to {name} now holds another array; bind it again"
                 )
-            field = not memory.writable and lib.colphys_find_field(self._handle, name.encode())
+            if memory.writable or name in self._option_kinds:
+                continue
+            field = lib.colphys_find_field(self._handle, name.encode())
             if field and (
                 field.contents.role == EXPORT
                 or (field.contents.role == STATE and mode == "run")
