@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CACHE_BYTES 256e6 /* for all variables and all ranks of a node */
+#define CACHE_BYTES 256e6 /* for all variables and all ranks together */
 
 /* Returns whether it has chunks. */
 static bool find_chunk(const Stored *at, size_t *chunk)

@@ -5,6 +5,7 @@ import os
 import netCDF4
 import numpy as np
 import pytest
+import xarray as xr
 
 from colphys import Error, Handle, gpu_count
 from colphys.handle import EXPORT, STATE
@@ -110,6 +111,10 @@ def assert_columns_independent(components, inputs, **arguments):
         assert_same_bits(shuffled, {name: values[order] for name, values in alone.items()})
 
 
+def middles(interfaces):
+    return (interfaces[..., 1:] + interfaces[..., :-1]) / 2
+
+
 def layer_mass(inputs):
     """[kg m-2], in float64, from the pressures as the kernels see them."""
     return np.diff(np.asarray(inputs["pressure_hl"], REAL).astype(float), axis=1) / GRAVITY
@@ -128,7 +133,7 @@ def weather(seed, columns, levels):
 
     ground, warmth = uniform(90000, 103000), uniform(255, 305)
     pressure_hl = 100 + (ground - 100) * np.sin(np.linspace(0, 1.5, levels + 1)) ** 2 / np.sin(1.5) ** 2
-    pressure = (pressure_hl[:, 1:] + pressure_hl[:, :-1]) / 2
+    pressure = middles(pressure_hl)
     sigma = pressure / ground
     temperature = np.maximum(warmth * sigma**0.19, 205) + uniform(-0.5, 0.5, levels)
     saturation = rough_saturation(temperature, pressure)
@@ -152,6 +157,13 @@ def weather(seed, columns, levels):
     }
 
 
+def as_dataset(fields):
+    """Of arrays with the shapes that `weather` gives."""
+    interfaces = grid_shape(fields)[1]
+    vertical = {(): (), (interfaces - 1,): ("level",), (interfaces,): ("half_level",)}
+    return xr.Dataset({name: (("column", *vertical[values.shape[1:]]), values) for name, values in fields.items()})
+
+
 def extreme_atmospheres(seed, columns, levels):
     """Extreme but possible columns: any lid, 2 m layers, 120 to 350 K, no water or far too much, calm or 150 m/s."""
     rng = np.random.default_rng(seed)
@@ -168,7 +180,7 @@ def extreme_atmospheres(seed, columns, levels):
     pressure_hl = lid + (ground - lid) * sigma / sigma[:, -1:]
     if levels > 1:
         pressure_hl[:, -2:-1] = np.maximum(pressure_hl[:, -2:-1], pick(0, 0, ground - 24))
-    pressure = (pressure_hl[:, 1:] + pressure_hl[:, :-1]) / 2
+    pressure = middles(pressure_hl)
     lapsing = np.maximum(uniform(250, 315, 1) * (pressure / ground) ** uniform(0.1, 0.33, 1), 190)
     temperature = pick(lapsing, lapsing, lapsing + uniform(-15, 15), uniform(120, 350, 1), uniform(120, 350))
     saturation = rough_saturation(temperature, pressure)

@@ -29,10 +29,6 @@ def sounding(columns=1, levels=20, lid=0.0, cloudy=True, **changes):
     return fields | {"cos_solar_zenith_angle": 0.6, "skin_temperature": 297} | changes
 
 
-def middles(interfaces):
-    return (interfaces[..., 1:] + interfaces[..., :-1]) / 2
-
-
 def moles(pressure_hl):
     """Of air in each layer [mol m-2]."""
     return np.diff(np.asarray(pressure_hl, REAL).astype(float)) / GRAVITY * 1000 / AIR_MOLAR_MASS

@@ -2,7 +2,7 @@
 
 import numpy as np
 import xarray as xr
-from harness import compute
+from harness import compute, middles
 
 from colphys import constants
 from colphys.library import lib
@@ -17,10 +17,6 @@ A = 1e5 * (ETA - B)  # [Pa]
 HOURS = np.array([6.0, 15.0])  # after 2001-07-01
 LAT, LON = np.array([-50.0, 0, 60]), np.arange(13) * 27.5
 UNITS = {"pressure_hl": "Pa", "temperature": "K", "skin_temperature": "K", "u": "m s-1", "v": "m s-1"}
-
-
-def middles(values):
-    return (values[1:] + values[:-1]) / 2
 
 
 def clean():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import saved
 import xarray as xr
+from harness import middles
 from made_up_tables import aerosol_types, write_table
 from readers import assert_restart_keeps_the_bits, at_top, same_fluxes
 from saved import EPSILON, INTERFACES, LAYERS, SURFACE, described, dew_point, middle_pressure, vapour_pressure
@@ -114,7 +115,7 @@ def test_cfs_sigma_coordinate(reader, clean, with_bounds):
     pressure = 2000 + sigma[:, None, None] * (ground.values[:, None] - 2000)
     terms = {"standard_name": "atmosphere_sigma_coordinate", "formula_terms": "sigma: lev ps: x ptop: y"}
     d = clean.drop_vars("pressure_hl").assign(x=described(ground, "Pa"), y=((), 2000.0, {"units": "Pa"}))
-    d = d.assign_coords(lev=("lev", saved.middles(sigma), terms | ({"bounds": "edges"} if with_bounds else {})))
+    d = d.assign_coords(lev=("lev", middles(sigma), terms | ({"bounds": "edges"} if with_bounds else {})))
     d = d.assign(edges=(("lev", "nv"), np.c_[sigma[:-1], sigma[1:]])) if with_bounds else d
     np.testing.assert_allclose(reader([d]).pressure_hl.values, pressure, rtol=1e-6)
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import saved
 import xarray as xr
-from harness import REAL, assert_same_bits, compute, read
+from harness import REAL, assert_same_bits, compute, middles, read
+from optics_errors import ECCKD_FILES
 
 import colphys
 
@@ -198,7 +199,7 @@ def test_pressure_levels_below_ground_are_left_out(command):
     for column in (15, int(grounds.argmax())):
         count = np.sum(levels < grounds[column])
         one = {name: v[column : column + 1, :count] if v.ndim > 1 else v[[column]] for name, v in inputs.items()}
-        one["pressure_hl"] = np.r_[0, saved.middles(levels[:count]), grounds[column]][None]
+        one["pressure_hl"] = np.r_[0, middles(levels[:count]), grounds[column]][None]
         alone = compute("radiation", one)
         for name in FLUXES:
             padded = np.pad(alone[name][0], (0, saved.LEVELS - count), "edge")
@@ -287,8 +288,7 @@ def test_bad_or_ambiguous_input_is_refused_by_name(command, way, message):
 
 
 def tables(data):
-    patterns = {"lw_gas": "*lw_climate*", "sw_gas": "*rgb*", "liquid": "mie_droplet*", "ice": "baum*"}
-    return [f"--set=radiation.{name}_table={next(data.glob('optics/' + glob))}" for name, glob in patterns.items()]
+    return [f"--set=radiation.{option}={data / 'optics' / name}" for option, name in ECCKD_FILES.items()]
 
 
 def test_ecrads_file_runs_as_it_is(command, data):

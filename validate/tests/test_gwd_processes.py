@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import CP, GRAVITY, R_DRY, REAL, compute, exports
+from harness import CP, GRAVITY, R_DRY, REAL, compute, exports, middles
 
 COLUMNS, LEVELS, DT = 180, 30, 1800
 DOCUMENTED = {
@@ -37,7 +37,7 @@ def columns(with_references):
     lid = rng.choice([1, 300, 5e3, 3e4], (COLUMNS, 1))
     sigma = np.cumsum(np.c_[np.zeros(COLUMNS), uniform(0.5, 1, LEVELS) * np.geomspace(1, 0.03, LEVELS)], axis=1)
     pressure_hl = lid * (uniform(8e4, 1e5) / lid) ** (sigma / sigma[:, -1:])
-    pressure = middle(pressure_hl)
+    pressure = middles(pressure_hl)
     speed = rng.choice([0.03, 0.3, 1, 1, 3], (COLUMNS, 1))
     wind = (
         speed * (uniform(2, 20) + uniform(-4, 4, LEVELS)) * np.exp(1j * np.cumsum(uniform(-0.3, 0.3, LEVELS), axis=1))
@@ -58,10 +58,6 @@ def columns(with_references):
     return {name: values.astype(REAL).astype(float) for name, values in inputs.items()}
 
 
-def middle(values):
-    return (values[:, 1:] + values[:, :-1]) / 2
-
-
 def along(wind, direction):
     """Winds and directions are complex numbers, u + iv."""
     return (wind * direction.conj()[:, None]).real
@@ -78,13 +74,13 @@ def case(request):
     c.free = compute("gwd", inputs, DT, outputs=exports("gwd"), options=options | {"gwd.max_tendency": 10})
 
     c.wind, c.mass = c.u + 1j * c.v, np.diff(c.pressure_hl) / GRAVITY
-    c.density = middle(c.pressure_hl) / (R_DRY * c.temperature)
+    c.density = middles(c.pressure_hl) / (R_DRY * c.temperature)
     depth = c.mass / c.density
     c.height = inputs.get("height", np.cumsum(depth[:, ::-1], axis=1)[:, ::-1] - depth / 2)
     # At the top of each layer; the lid is isothermal.
-    temperature = np.c_[c.temperature[:, 0], middle(c.temperature)]
+    temperature = np.c_[c.temperature[:, 0], middles(c.temperature)]
     c.density_hl = c.pressure_hl[:, :-1] / (R_DRY * temperature)
-    lapse = np.c_[np.zeros(COLUMNS), np.diff(c.temperature) / np.diff(middle(c.pressure_hl))]
+    lapse = np.c_[np.zeros(COLUMNS), np.diff(c.temperature) / np.diff(middles(c.pressure_hl))]
     c.frequency_hl = np.sqrt(np.maximum(GRAVITY**2 / temperature * (1 / CP - c.density_hl * lapse), 1e-8))
     return c
 
@@ -94,7 +90,7 @@ def mountain_source(c):
     peak = 2 * c.orography_std
     inside = np.c_[np.sqrt(c.height[:, 1:] * c.height[:, :-1]) < peak[:, None], np.ones(COLUMNS, bool)]
     inside[:, : LEVELS // 2 - 1] = False
-    frequency = middle(np.c_[c.frequency_hl, c.frequency_hl[:, -1]])
+    frequency = middles(np.c_[c.frequency_hl, c.frequency_hl[:, -1]])
     rho, n, wind = (np.average(x, axis=1, weights=c.mass * inside) for x in (c.density, frequency, c.wind))
     speed = abs(wind)
     stress = c.wavenumber / 2 * rho * n * speed * np.minimum(peak**2, c.critical_froude2 * (speed / n) ** 2)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import saved
 import xarray as xr
-from harness import rough_saturation
+from harness import middles, rough_saturation
 from radiation_equations import STEFAN_BOLTZMANN
 from readers import at_ground, at_top
 
@@ -44,7 +44,7 @@ def test_levels_that_stop_far_above_the_ground_are_refused(reader, typed):
 def test_stale_interfaces_are_named(reader):
     column = colphys.sounding("tropical", levels=40)
     layers = column.temperature.values
-    interfaces = np.r_[layers[0], saved.middles(layers), layers[-1]]
+    interfaces = np.r_[layers[0], middles(layers), layers[-1]]
     warmer = column.assign(temperature=column.temperature.copy(data=layers + 5))
     stale = warmer.assign(temperature_hl=("half_level", interfaces, {"units": "K"}))
     first = reader([stale]).notes.splitlines()[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from harness import weather
+from harness import as_dataset, middles, weather
 
 import colphys
 from colphys.soundings import ATMOSPHERES
@@ -87,9 +87,8 @@ def assert_kernels_add_up(state):
 
 @pytest.fixture
 def cloudy_columns():
-    dimensions = {(12,): ["column"], (12, 30): ["column", "level"], (12, 31): ["column", "half_level"]}
     columns = weather(3, 12, 30) | {"sw_albedo": np.linspace(0.05, 0.8, 12), "sw_albedo_direct": np.full(12, 0.2)}
-    return xr.Dataset({name: (dimensions[values.shape], values) for name, values in columns.items()})
+    return as_dataset(columns)
 
 
 def test_a_kernel_times_a_uniform_change_is_that_changes_flux(cloudy_columns, derivatives):
@@ -98,7 +97,7 @@ def test_a_kernel_times_a_uniform_change_is_that_changes_flux(cloudy_columns, de
 
 def test_kernels_from_interface_temperatures(cloudy_columns, derivatives):
     layers = cloudy_columns.temperature.values
-    interfaces = np.c_[layers[:, 0], (layers[:, 1:] + layers[:, :-1]) / 2, layers[:, -1]]
+    interfaces = np.c_[layers[:, 0], middles(layers), layers[:, -1]]
     given = cloudy_columns.assign(temperature_hl=(("column", "half_level"), interfaces, {"units": "K"}))
     assert_kernels_add_up(given.drop_vars("temperature").isel(column=[0, 1]))
 

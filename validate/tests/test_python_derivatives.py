@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from harness import weather
+from harness import as_dataset, weather
 
 import colphys
 
@@ -13,9 +13,7 @@ OPTION = "cloud.critical_humidity_low"
 
 @pytest.fixture(scope="module")
 def state():
-    fields = weather(2, 6, 16)
-    dims = {(6,): ("column",), (6, 16): ("column", "level"), (6, 17): ("column", "half_level")}
-    return xr.Dataset({name: (dims[values.shape], values) for name, values in fields.items()})
+    return as_dataset(weather(2, 6, 16))
 
 
 def difference(state, changes, components, **how):

@@ -10,6 +10,7 @@ from harness import (
     compute,
     extreme_atmospheres,
     layer_mass,
+    middles,
     read,
 )
 from optics_errors import rms
@@ -21,7 +22,6 @@ from radiation_equations import (
     grey_options,
     infrared_layer,
     medium,
-    middles,
     moles,
     sounding,
 )

@@ -3,7 +3,7 @@
 import netCDF4
 import numpy as np
 import pytest
-from harness import assert_columns_independent, assert_same_bits, compute, layer_mass, read, weather
+from harness import assert_columns_independent, assert_same_bits, compute, layer_mass, middles, read, weather
 from radiation_equations import (
     FLUXES,
     PARTICLES,
@@ -11,7 +11,6 @@ from radiation_equations import (
     broken_clouds,
     by_the_equations,
     grey_options,
-    middles,
     sounding,
 )
 

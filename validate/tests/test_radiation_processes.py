@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import radiation_equations as equations
-from harness import EPSILON, GRAVITY, R_DRY, compute
+from harness import EPSILON, GRAVITY, R_DRY, compute, middles
 from radiation_equations import (
     ABSORPTION,
     AIR_MOLAR_MASS,
@@ -18,7 +18,6 @@ from radiation_equations import (
     grey_gas_table,
     grey_options,
     medium,
-    middles,
     moles,
     sounding,
 )

@@ -11,6 +11,7 @@ from harness import (
     compute,
     exports,
     extreme_atmospheres,
+    middles,
     weather,
 )
 
@@ -18,10 +19,6 @@ import colphys
 
 MASS_RATIO = 18.015 / 28.965
 CP_VAPOUR, CP_LIQUID = 1870, 4190
-
-
-def middle(values):
-    return (values[..., 1:] + values[..., :-1]) / 2
 
 
 def saturation_ratio(temperature, pressure):
@@ -49,7 +46,7 @@ def interpolated(wanted, pressure, values):
 
 def lifted(inputs, temperature=None, humidity=None):
     """The five exports, as sums over 3000 points, for a parcel that rises from the lowest layer."""
-    pressure = middle(inputs["pressure_hl"])
+    pressure = middles(inputs["pressure_hl"])
     path = np.geomspace(pressure[:, -1], pressure[:, 0], 3000).T
     step = np.log(path[:, 1] / path[:, 0])
     t = inputs["temperature"][:, -1:] if temperature is None else temperature[:, None]
@@ -85,7 +82,7 @@ def soundings(levels, lid=5000):
         return rng.uniform(low, high, (40, 1))
 
     pressure_hl = np.linspace(lid, uniform(85000, 102000)[:, 0], levels + 1).T
-    pressure = middle(pressure_hl)
+    pressure = middles(pressure_hl)
     sigma = pressure / pressure_hl[:, -1:]
     temperature = np.maximum(uniform(285, 306) * sigma ** uniform(0.17, 0.23), uniform(195, 215))
     for centre, width, most in [(0.85, 0.08, 3), (0.5, 0.06, 8), (1, 0.03, 2)]:
@@ -112,7 +109,7 @@ def test_the_parcel_follows_the_first_law(levels, lid):
 
 def test_a_mixed_parcel_has_the_mean_potential_temperature_and_humidity():
     inputs = soundings(100)
-    pressure_hl, pressure = inputs["pressure_hl"], middle(inputs["pressure_hl"])
+    pressure_hl, pressure = inputs["pressure_hl"], middles(inputs["pressure_hl"])
     weights = np.diff(np.maximum(pressure_hl, pressure_hl[:, -1:] - 5000))
     brought_down = inputs["temperature"] * (pressure[:, -1:] / pressure) ** (R_DRY / CP)
     means = [np.average(x, axis=1, weights=weights) for x in (brought_down, inputs["q"])]
@@ -135,7 +132,7 @@ def test_the_tropopause_of_the_standard_atmosphere():
     pressure[-1] = 101325
     inputs = {
         "pressure_hl": pressure[None],
-        "temperature": np.maximum(288.15 - 6.5e-3 * middle(height), 216.65),
+        "temperature": np.maximum(288.15 - 6.5e-3 * middles(height), 216.65),
         "q": 0,
     }
     out = compute("sounding", inputs)
@@ -159,12 +156,14 @@ def test_the_tropopause_is_the_lowest_level_that_meets_the_definition(levels, ma
     """The lapse rate is random, so there are shallow inversions and stable layers, and columns with no tropopause."""
     rng = np.random.default_rng(levels)
     pressure_hl = np.geomspace(rng.uniform(4e3, 3e4, 60), 1e5, levels + 1).T
-    pressure = middle(pressure_hl)[:, ::-1]
+    pressure = middles(pressure_hl)[:, ::-1]
     lapse = rng.uniform(-2e-3, 7e-3, pressure.shape) + 3e-3 * (pressure > rng.uniform(1e4, 6e4, (60, 1)))
     temperature = 300 * np.exp(np.cumsum(R_DRY / GRAVITY * lapse * np.diff(np.log(pressure_hl[:, ::-1])), axis=1))
     q = 0.02 * (pressure / 1e5) ** 3
     warmth = virtual(temperature, q / (1 - q))
-    rise = -R_DRY / GRAVITY * np.c_[warmth[:, 0], middle(warmth)] * np.diff(np.log(np.c_[pressure_hl[:, -1], pressure]))
+    rise = (
+        -R_DRY / GRAVITY * np.c_[warmth[:, 0], middles(warmth)] * np.diff(np.log(np.c_[pressure_hl[:, -1], pressure]))
+    )
     columns = zip(pressure, temperature, np.cumsum(rise, axis=1), strict=True)
     expected = np.array([wmo_tropopause(*column, max_pressure or 5e4) for column in columns]).T
     assert 0 < np.count_nonzero(expected[0]) < 60

@@ -13,6 +13,7 @@ from harness import (
     compute,
     extreme_atmospheres,
     layer_mass,
+    middles,
     weather,
 )
 
@@ -30,10 +31,6 @@ ONLY_DIFFUSION = {
 }
 SCALE_HEIGHT = R_DRY * 280 / GRAVITY
 CORIOLIS = 1e-4  # s-1
-
-
-def middles(interfaces):
-    return (interfaces[..., 1:] + interfaces[..., :-1]) / 2
 
 
 def isothermal_column(depth, levels):

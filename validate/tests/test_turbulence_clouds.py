@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import CP, GRAVITY, LATENT_VAPORISATION, R_DRY
-from test_turbulence import NO_FLUXES, middles, neutral_column
+from harness import CP, GRAVITY, LATENT_VAPORISATION, R_DRY, middles
+from test_turbulence import NO_FLUXES, neutral_column
 from test_turbulence_processes import NO_LOCAL, VIRTUAL, Column, capped, condensation, forced
 
 from colphys import saturation_humidity

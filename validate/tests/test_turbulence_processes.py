@@ -11,10 +11,11 @@ from harness import (
     compute,
     exports,
     layer_mass,
+    middles,
     select,
     weather,
 )
-from test_turbulence import NO_FLUXES, VON_KARMAN, middles, neutral_column
+from test_turbulence import NO_FLUXES, VON_KARMAN, neutral_column
 
 from colphys import saturation_humidity
 

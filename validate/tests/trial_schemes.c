@@ -1,4 +1,4 @@
-/* Small schemes, sound and unsound, that test_composition.py adds to the catalogue. */
+/* Small schemes, valid and faulty, that test_composition.py adds to the catalogue. */
 #include "gridded_comp/components/define_scheme.h"
 
 // clang-format off

@@ -101,7 +101,7 @@ contains
     integer, intent(in) :: status
     if (status == COLPHYS_OK) return
     print '(a)', h%message()
-    error stop 'a sound call was refused'
+    error stop 'a valid call was refused'
   end subroutine
 
   subroutine refused(status, words)
