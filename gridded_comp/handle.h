@@ -5,6 +5,8 @@
 #include "gridded_comp/catalogue/catalogue.h"
 #include "gridded_comp/compose/refusal.h"
 
+#include <string.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -256,6 +258,12 @@ static inline Fault cp_earlier(Fault a, Fault b)
 static inline const char *cp_or_empty(const char *text)
 {
     return text ? text : "";
+}
+
+/* A host may bind every field anew at each step, so most names are told apart without a call. */
+static inline bool cp_is_same_name(const char *a, const char *b)
+{
+    return *a == *b && !strcmp(a, b);
 }
 
 static inline int64_t cp_least(int64_t a, int64_t b)

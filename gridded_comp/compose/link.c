@@ -16,7 +16,7 @@ static bool is_stated(Range range)
 Field *cp_field(const colphys *h, const char *name)
 {
     for (Field *field = h->fields; name && *name && field < h->fields + h->field_count; field++)
-        if (!strcmp(field->spec.name, name) || (field->spec.alias && !strcmp(field->spec.alias, name)))
+        if (cp_is_same_name(field->spec.name, name) || (field->spec.alias && cp_is_same_name(field->spec.alias, name)))
             if (field->spec.role != SCRATCH)
                 return field;
     return NULL;

@@ -167,7 +167,9 @@ void cp_gpu_forget(colphys *h, const Field *field)
     GpuRunner *gpu = h->gpu;
     if (!gpu || !gpu->routes || (field && field->given != ARRAY))
         return;
-    for (Route *route = gpu->routes; route < gpu->routes + h->field_count; route++) {
+    if (field)
+        route_of(h, field)->inspected = nullptr;
+    for (Route *route = gpu->routes; gpu->has_pinned && route < gpu->routes + h->field_count; route++) {
         if (route->pinned_by_us) {
             OnDevice device(h);
             cudaHostUnregister(route->pinned_by_us);
@@ -175,7 +177,7 @@ void cp_gpu_forget(colphys *h, const Field *field)
         route->pinned_by_us = nullptr;
         route->inspected = nullptr;
     }
-    gpu->pinning_done = false;
+    gpu->has_pinned = false;
 }
 
 void cp_gpu_destroy(colphys *h)

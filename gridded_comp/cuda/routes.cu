@@ -216,9 +216,9 @@ static void place_buffers(colphys *h)
 colphys_status cp_route(colphys *h)
 {
     GpuRunner *gpu = h->gpu;
-    if (cp_setting(h, OPTION_PIN_HOST_ARRAYS) && !gpu->pinning_done) {
+    if (cp_setting(h, OPTION_PIN_HOST_ARRAYS) && !gpu->has_pinned) {
         cp_pin_host_arrays(h);
-        gpu->pinning_done = true;
+        gpu->has_pinned = true;
     }
     for (const Field *field = h->fields; field < h->fields + h->field_count; field++) {
         Route *route = route_of(h, field);

@@ -73,7 +73,7 @@ struct GpuRunner {
 
     size_t budget;
     int workspaces;
-    bool routed, uses_link, pinning_done, verdict_is_blank;
+    bool routed, uses_link, has_pinned, verdict_is_blank;
     bool in_flight;        /* steps are queued, and their verdict has not been read */
     int64_t stride, batch; /* columns in a tile, and in the mirrors */
     int64_t outbound_rows, inbound_rows;

@@ -62,7 +62,7 @@ int cp_count_settings(const Setup *setup)
 Option *cp_option(const colphys *h, const char *name)
 {
     for (Option *option = h->options; option < h->options + h->option_count; option++)
-        if (!strcmp(option->name, name))
+        if (cp_is_same_name(option->name, name))
             return option;
     return NULL;
 }

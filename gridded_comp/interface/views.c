@@ -17,6 +17,7 @@ typedef struct {
     uintptr_t first, last;
     int element_bytes;
     Axis axes[AXES];
+    const Field *field;
 } Lattice;
 
 static void list_axes(const colphys *h, const Field *field, const colphys_view *view, Axis axes[AXES])
@@ -37,7 +38,7 @@ static int by_falling_stride(const void *a, const void *b)
 static Lattice lattice_of(const colphys *h, const Field *field)
 {
     const colphys_view *view = &field->view;
-    Lattice lattice = {(uintptr_t)view->data, (uintptr_t)view->data, ELEMENT_BYTES(view)};
+    Lattice lattice = {(uintptr_t)view->data, (uintptr_t)view->data, ELEMENT_BYTES(view), .field = field};
     list_axes(h, field, view, lattice.axes);
     for (Axis *axis = lattice.axes; axis < lattice.axes + AXES; axis++) {
         int64_t bytes = axis->length > 1 ? axis->bytes * lattice.element_bytes : 0;
@@ -88,7 +89,7 @@ colphys_status cp_check_view(colphys *h, const Field *field, const colphys_view 
 
 static bool holds(const Lattice *lattice, uintptr_t address)
 {
-    if (address < lattice->first)
+    if (address < lattice->first || address >= lattice->last + lattice->element_bytes)
         return false;
     int64_t rest = (int64_t)(address - lattice->first);
     for (const Axis *axis = lattice->axes; axis < lattice->axes + AXES && axis->bytes; axis++)
@@ -120,18 +121,18 @@ colphys_status cp_check_overlaps(colphys *h)
     if (!lattices)
         return cp_out_of_memory(h, h->field_count * sizeof(Lattice));
     colphys_status status = COLPHYS_OK;
-    for (int i = 0; i < h->field_count && !status; i++) {
+    for (int i = 0, count = 0; i < h->field_count && !status; i++) {
         const Field *field = &h->fields[i];
         if (field->given != ARRAY || !field->view.data)
             continue;
-        lattices[i] = lattice_of(h, field);
-        if (field->writes && overlaps_itself(&lattices[i]))
+        Lattice *lattice = &lattices[count++];
+        *lattice = lattice_of(h, field);
+        if (field->writes && overlaps_itself(lattice))
             status = cp_fail_field(h, COLPHYS_ERROR_USAGE, field,
                                    "%s is written, but its strides make its values overlap", field->spec.name);
-        for (int j = 0; j < i && !status; j++) {
-            const Field *other = &h->fields[j];
-            if (other->given == ARRAY && other->view.data && (field->writes || other->writes) &&
-                clash(&lattices[i], &lattices[j]))
+        for (const Lattice *earlier = lattices; earlier < lattice && !status; earlier++) {
+            const Field *other = earlier->field;
+            if ((field->writes || other->writes) && clash(lattice, earlier))
                 status = cp_fail_field(h, COLPHYS_ERROR_USAGE, field,
                                        "%s and %s overlap in memory, and one of them is written", other->spec.name,
                                        field->spec.name);
