@@ -262,6 +262,7 @@ def unitless(dataset, name):
         (lambda d: unitless(saved.other_units(d)[0], "pressure_hl"), "use --units pressure_hl=hPa"),
         (lambda d: [d.rename(temperature="T").assign(ta=d.temperature)], "choose with --map temperature="),
         (lambda d: [d, d + 0 * d.q.max() + 1e-4], "has other values in in0.nc than in in1.nc"),
+        (lambda d: [d, d.isel(time=[0])], "run the files one at a time"),
         (lambda d: [d.drop_vars("q"), d[["q"]].isel(lat=[2, 1, 0])], "coordinate 'lat' has other values"),
         (lambda d: [d.drop_vars("q"), d[["q"]].isel(lat=[0, 1])], "is not on the grid of"),
         (lambda d: [d.drop_vars("q"), d[["q"]].isel(lat=[1])], "is not on the grid of"),

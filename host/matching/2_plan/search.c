@@ -209,9 +209,9 @@ static void refuse_rivals(MatchJob *job, const Quantity *quantity, const Candida
             outranks(job, best, &other))
             continue;
         const MatchVariable *a = job->variables[best->variable].saved, *b = job->variables[v].saved;
-        job_refuse(job, "%s could be '%s' in %s, or '%s' in %s; choose with --map %s=%sVARIABLE", quantity->field.name,
-                   a->name, a->origin, b->name, b->origin, quantity->field.name,
-                   strcmp(a->name, b->name) ? "" : "FILE:");
+        job_refuse(job, "%s could be '%s' in %s, or '%s' in %s; choose with --map %s=%s", quantity->field.name, a->name,
+                   a->origin, b->name, b->origin, quantity->field.name,
+                   strcmp(a->name, b->name) ? "VARIABLE" : "FILE:VARIABLE, or run the files one at a time");
     }
 }
 
