@@ -158,8 +158,8 @@ typedef struct {
     int64_t group_step, row_step;
 } Packed;
 
-/* A CPU groups like columns among this many vectors. More would leave its caches. */
-enum { VECTORS_SORTED_TOGETHER = 16 };
+/* A CPU groups like columns among at most this many. */
+enum { MOST_SORTED = 512 };
 
 /* The CPU's side of the runner, compiled once for each target. */
 typedef struct {

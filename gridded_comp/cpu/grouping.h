@@ -5,8 +5,6 @@
 #include "gridded_comp/cpu/adjoint.h"
 #include "gridded_comp/cpu/stages.h"
 
-enum { MOST_SORTED = VECTORS_SORTED_TOGETHER * LANES };
-
 static void find_likeness(const colphys *h, Step step, real *tile, int64_t group)
 {
     const Field *fields[2 * MAX_SCHEME_FIELDS];
@@ -22,24 +20,33 @@ static void find_likeness(const colphys *h, Step step, real *tile, int64_t group
     }
 }
 
-/* By insertion, so that equals keep their order. Returns whether any column changes its group. */
+/* A column's rank is the number that go before it: those with a larger likeness, or an equal one and a lower number.
+ * Returns whether any column changes its group. */
 static bool sort_columns(const colphys *h, const real *groups, int count, int *order, int *ranks)
 {
-    scalar sorted[MOST_SORTED];
-    for (int column = 0; column < count * LANES; column++) {
-        scalar likeness = LANE(groups[column / LANES * h->tile_rows + h->likeness->first_row], column % LANES);
-        int place = column;
-        for (; place > 0 && sorted[place - 1] < likeness; place--) {
-            sorted[place] = sorted[place - 1];
-            order[place] = order[place - 1];
-        }
-        sorted[place] = likeness;
-        order[place] = column;
-    }
+    real keys[MOST_SORTED / LANES];
+    for (int group = 0; group < count; group++)
+        keys[group] = groups[group * h->tile_rows + h->likeness->first_row];
     bool moves = false;
-    for (int place = 0; place < count * LANES; place++) {
-        ranks[order[place]] = place;
-        moves |= order[place] / LANES != place / LANES;
+    for (int group = 0; group < count; group++) {
+        real own = keys[group], before = spread(K(0));
+        for (int other = 0; other < count; other++) {
+            real found = spread(K(0));
+            UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                real key = spread(LANE(keys[other], lane));
+                found += choose(other < group ? key >= own : key > own, 1, 0);
+            }
+            before += found;
+        }
+        for (int lane = 0; lane < LANES; lane++) {
+            int place = (int)LANE(before, lane);
+            for (int earlier = 0; earlier < lane; earlier++)
+                place += LANE(own, earlier) == LANE(own, lane);
+            ranks[group * LANES + lane] = place;
+            order[place] = group * LANES + lane;
+            moves |= place / LANES != group;
+        }
     }
     return moves;
 }
@@ -82,7 +89,7 @@ static void reorder_fields(const colphys *h, real *groups, int count, const int 
     }
 }
 
-/* For at most VECTORS_SORTED_TOGETHER groups. */
+/* For at most MOST_SORTED columns. */
 static void run_grouped_parts(const colphys *h, Step step, real *tile, Span groups)
 {
     real *first = tile + groups.first * h->tile_rows;

@@ -8,8 +8,8 @@
 
 /* A larger tile leaves the caches; a narrower one reads the caller's arrays in runs too short to prefetch. */
 enum { TILE_BYTES = 2 << 20, LEAST_WIDE_STRIDE = 64, MOST_DEFAULT_STRIDE = 512, LINE_COLUMNS = 64 / sizeof(scalar) };
-/* Grouping like columns is worth a larger one. */
-enum { MOST_SORTED_BYTES = 16 << 20 };
+/* Grouping like columns is worth a larger one, of at least a few vectors. */
+enum { SORTED_BYTES = 8 << 20, MOST_SORTED_BYTES = 16 << 20, LEAST_SORTED_VECTORS = 16 };
 /* Small arrays stay in the caches and need no long runs, so tiles widen only once there are enough. */
 enum { ENOUGH_TILES = 32, LEAST_TILES_EACH = 8 };
 /* Columns that a thread checks or copies at a time, when it does nothing else. */
@@ -75,8 +75,10 @@ static int64_t default_stride(const colphys *h, int64_t column_bytes, int thread
     int64_t most = cp_least(TILE_BYTES / column_bytes, MOST_DEFAULT_STRIDE) / LINE_COLUMNS * LINE_COLUMNS;
     int64_t useful = cp_round_up((h->columns - 1) / ENOUGH_TILES + 1, LEAST_WIDE_STRIDE);
     most = most >= LEAST_WIDE_STRIDE ? cp_least(most, useful) : LINE_COLUMNS;
-    int64_t sorted = VECTORS_SORTED_TOGETHER * (int64_t)h->cpu->lanes;
-    if (h->likeness && sorted * h->first_scratch_row * (int64_t)sizeof(scalar) <= MOST_SORTED_BYTES)
+    int64_t sorted = MOST_SORTED, field_bytes = h->first_scratch_row * (int64_t)sizeof(scalar);
+    while (sorted > LEAST_SORTED_VECTORS * (int64_t)h->cpu->lanes && sorted * field_bytes > SORTED_BYTES)
+        sorted /= 2;
+    if (h->likeness && sorted * field_bytes <= MOST_SORTED_BYTES)
         most = cp_round_up(most, sorted);
     int64_t tiles_each = cp_least(LEAST_TILES_EACH, (h->columns - 1) / (2 * (int64_t)LINE_COLUMNS * threads) + 1);
     int64_t tiles = cp_round_up((h->columns + most - 1) / most, threads > 1 ? tiles_each * threads : 1);

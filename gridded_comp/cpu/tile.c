@@ -16,8 +16,8 @@ static Packed place_of(const colphys *h, const Field *field, real *tile)
 static void run_stretch(const colphys *h, Step step, real *tile, int64_t first, int64_t end)
 {
     const bool whole_step = cp_derivative(h) == ADJOINT;
-    for (; first < end; first += VECTORS_SORTED_TOGETHER) {
-        Span groups = {first, cp_least(VECTORS_SORTED_TOGETHER, end - first)};
+    for (; first < end; first += MOST_SORTED / LANES) {
+        Span groups = {first, cp_least(MOST_SORTED / LANES, end - first)};
         if (!whole_step)
             run_groups(h, 0, h->first_grouped, step, tile, groups);
         run_grouped_parts(h, step, tile, groups);

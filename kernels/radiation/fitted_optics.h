@@ -40,27 +40,32 @@ KERNEL void fitted_state(const GasLayer *layer, real terms[FITTED_STATE_TERMS])
     terms[5] = p;
 }
 
-/* Feature j: a power of its gas's relative amount x, times the exponential of a sum of the state's terms. */
-KERNEL real fitted_feature(const Spectrum spectrum, const int j, const real x[GASES], const real log_x[GASES],
-                           const real state[FITTED_STATE_TERMS])
+/* Feature j is a power of its gas's relative amount x, times the exponential of a sum of the state's terms. This is its
+ * logarithm to base 2. */
+KERNEL real feature_doublings(const Spectrum spectrum, const int j, const real log_x[GASES],
+                              const real state[FITTED_STATE_TERMS])
 {
     const int gas = FITTED(spectrum, gas[j]);
-    if (gas == CFC11 || gas == CFC12) /* so thin that a constant cross-section will do */
-        return x[gas];
     const scalar *exponents = FITTED(spectrum, exponents[j]);
     real doublings = gas < GASES ? DOUBLINGS_PER_E_FOLDING * exponents[0] * log_x[gas] : spread(K(0));
     UNROLL
     for (int i = 0; i < FITTED_STATE_TERMS; i++)
         if (exponents[i + 1] != 0)
             doublings = fused(DOUBLINGS_PER_E_FOLDING * exponents[i + 1], state[i], doublings);
-    return rough_power_of_two(doublings);
+    return doublings;
+}
+
+/* So thin that a constant cross-section will do: the feature is x itself. */
+KERNEL bool is_halocarbon(const int gas)
+{
+    return gas == CFC11 || gas == CFC12;
 }
 
 /* The absorption optical depth: in each g-point, a sum of features with positive coefficients. */
 KERNEL void fitted_absorption(const Spectrum spectrum, const GasLayer *layer, Profile out)
 {
     const int features = FITTED_COUNT(spectrum, FEATURES), points = FITTED_COUNT(spectrum, POINTS);
-    real state[FITTED_STATE_TERMS], x[GASES], log_x[GASES], sum[FITTED_MOST_POINTS];
+    real state[FITTED_STATE_TERMS], x[GASES], log_x[GASES], feature[FITTED_LW_FEATURES + FITTED_SW_FEATURES];
     fitted_state(layer, state);
     UNROLL
     for (int gas = 0; gas < GASES; gas++) {
@@ -68,20 +73,24 @@ KERNEL void fitted_absorption(const Spectrum spectrum, const GasLayer *layer, Pr
         log_x[gas] = logarithm(x[gas]);
     }
     UNROLL
-    for (int g = 0; g < FITTED_MOST_POINTS; g++)
-        sum[g] = spread(K(1e-15)); /* numerical floor, against subnormals */
+    for (int j = 0; j < features; j++)
+        if (!is_halocarbon(FITTED(spectrum, gas[j])))
+            feature[j] = feature_doublings(spectrum, j, log_x, state);
     UNROLL
     for (int j = 0; j < features; j++) {
-        real feature = fitted_feature(spectrum, j, x, log_x, state);
-        UNROLL
-        for (int g = 0; g < points; g++)
-            if (FITTED(spectrum, absorption[j][g]) != 0)
-                sum[g] = fused(FITTED(spectrum, absorption[j][g]), feature, sum[g]);
+        const int gas = FITTED(spectrum, gas[j]);
+        feature[j] = is_halocarbon(gas) ? x[gas] : rough_power_of_two(feature[j]);
     }
     real air = layer->air * (1 / FITTED_REFERENCE_MOLES);
     UNROLL
-    for (int g = 0; g < points; g++)
-        out[g] = air * sum[g];
+    for (int g = 0; g < points; g++) {
+        real sum = spread(K(1e-15)); /* numerical floor, against subnormals */
+        UNROLL
+        for (int j = 0; j < features; j++)
+            if (FITTED(spectrum, absorption[j][g]) != 0)
+                sum = fused(FITTED(spectrum, absorption[j][g]), feature[j], sum);
+        out[g] = air * sum;
+    }
 }
 
 /* The Planck flux [W m-2]: sigma T^4, shared out by Bernstein polynomials, which stay positive and sum to 1. */

@@ -73,7 +73,11 @@ KERNEL void solve_solar_region(const SoradColumn *c, Step step, const SolarChunk
             media[j] = mix(media[j], scale, stored_medium(cloud + j, step.width));
     }
     EACH_IN_CHUNK(j)
-        decays[j] = solar_decays(media[j], chunk->sun, chunk->closure);
+        decays[j].streams = solar_streams(media[j], chunk->closure);
+    EACH_IN_CHUNK(j)
+        decays[j].beam = decay(slant_depth(media[j], chunk->sun));
+    EACH_IN_CHUNK(j)
+        decays[j].diffuse = decay(decays[j].streams.k);
     EACH_IN_CHUNK(j)
         layers[j] = physically_bounded(solar_layer(media[j], chunk->sun, decays[j]));
 }
