@@ -105,13 +105,14 @@ enum { MAX_TABLE_TERMS = 128 };
 KERNEL void sum_table_span(Profile out, const scalar *table, const integer *offsets, const real *weights, int count,
                            const int vectors)
 {
-    enum { TOGETHER = LANES > 1 ? 2 : 1 };
+    enum { SUMS_AT_ONCE = 8 };
+    const int together = LANES == 1 ? 1 : vectors < SUMS_AT_ONCE / 2 ? SUMS_AT_ONCE / vectors : 2;
     real sums[2 * TABLE_ROW_MULTIPLE / LANES][LANES];
-    for (int lane = 0; lane < LANES; lane += TOGETHER) {
-        real sum[TOGETHER][2 * TABLE_ROW_MULTIPLE / LANES] = {0};
+    for (int lane = 0; lane < LANES; lane += together) {
+        real sum[SUMS_AT_ONCE][2 * TABLE_ROW_MULTIPLE / LANES] = {0};
         for (int t = 0; t < count; t++) {
             UNROLL
-            for (int n = 0; n < TOGETHER; n++) {
+            for (int n = 0; n < together; n++) {
                 const real *row = (const real *)(table + ((const scalar_bits *)&offsets[t])[lane + n]);
                 real weight = spread(((const scalar *)&weights[t])[lane + n]);
                 UNROLL
@@ -120,8 +121,8 @@ KERNEL void sum_table_span(Profile out, const scalar *table, const integer *offs
             }
         }
         UNROLL
-        for (int i = 0; i < vectors * TOGETHER; i++)
-            sums[i / TOGETHER][lane + i % TOGETHER] = sum[i % TOGETHER][i / TOGETHER];
+        for (int i = 0; i < vectors * together; i++)
+            sums[i / together][lane + i % together] = sum[i % together][i / together];
     }
     for (int i = 0; i < vectors; i++) {
         transpose(sums[i]);

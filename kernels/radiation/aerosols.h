@@ -62,11 +62,14 @@ KERNEL real optical_depth_at_550_nm(const SkyColumn *c, const Optics *optics, in
 {
     real depth = spread(K(0));
     for (int k = 0; k < levels; k++) {
+        real bin = c->aerosol_humidity_bin[k], mass = layer_mass(c->pressure_hl, k);
         for (int i = 0; i < optics->species_count; i++) {
-            TableTerm term = species_term(optics->species[i], c->aerosol_mmr, k, levels, c->aerosol_humidity_bin[k],
-                                          layer_mass(c->pressure_hl, k));
+            TableTerm term = species_term(optics->species[i], c->aerosol_mmr, k, levels, bin, mass);
             const scalar *extinction = OPTICS_ARRAY(optics, optics->aerosol_rows);
-            depth = fused(term.weight, look_up(extinction, term.row), depth);
+            if (optics->species[i].swells)
+                depth = fused(term.weight, look_up(extinction, term.row), depth);
+            else
+                depth = fused(term.weight, extinction[optics->species[i].first_row], depth);
         }
     }
     return depth;
@@ -120,13 +123,21 @@ RARE_KERNEL void add_infrared_aerosol(const IrradColumn *c, Step step)
     if (is_bound(c->aerosol_mmr))
         species_optics(optics, c->aerosol_mmr, k, levels, c->aerosol_humidity_bin[k], layer_mass(c->pressure_hl, k), 1,
                        c->aerosol_absorption + spectrum_at(step, 1, k));
-    for (int g = 0; g < optics->points; g++) {
-        real depth = maximum(gas[g], 0);
-        if (is_bound(c->aerosol_mmr))
-            depth += c->aerosol_absorption[spectrum_at(step, 1, k) + g];
-        if (is_bound(c->aerosol_absorption_optical_depth_lw))
-            depth += from_bands(optics, optics->aerosol, g, c->aerosol_absorption_optical_depth_lw + k, levels, K(1e4));
-        gas[g] = depth;
+    for (int g = 0; g < optics->points; g += CHUNK) {
+        real depth[CHUNK];
+        EACH_IN_CHUNK(j)
+            depth[j] = maximum(gas[g + j], 0);
+        if (is_bound(c->aerosol_mmr)) {
+            EACH_IN_CHUNK(j)
+                depth[j] += (c->aerosol_absorption + spectrum_at(step, 1, k) + g)[j];
+        }
+        if (is_bound(c->aerosol_absorption_optical_depth_lw)) {
+            EACH_IN_CHUNK(j)
+                depth[j] += from_bands(optics, optics->aerosol, g + j, c->aerosol_absorption_optical_depth_lw + k,
+                                       levels, K(1e4));
+        }
+        EACH_IN_CHUNK(j)
+            gas[g + j] = depth[j];
     }
 }
 
