@@ -74,6 +74,7 @@ typedef plain::real Value;
 /* Kernels grow several times over with derivatives, so the compiler chooses which of their functions to inline. */
 #ifdef __CUDACC__
 #define OPERATION __device__ __forceinline__
+using plain::Cache, plain::MAX_BLOCK, plain::WARP;
 #else
 #define OPERATION inline __attribute__((always_inline, unused))
 #undef KERNEL
