@@ -75,8 +75,13 @@ class Bench:
     def on_gpu(self) -> bool:
         return self.device == "gpu"
 
+    @property
+    def programs(self) -> list[Path | None]:
+        """None stands for our own."""
+        return [None, self.baseline] if self.baseline else [None]
+
     def sweep(self, component: str, *extra: str, program: Path | None = None, **flags: object) -> list[Row]:
-        defaults = {"device": self.device, "memory": "none", "seconds": 0.1 if self.on_gpu else 0.2}
+        defaults = {"device": self.device, "memory": "none", "seconds": 0.15 if self.on_gpu else 0.2}
         words = [f"--{name}={value}" for name, value in (defaults | flags).items()]
         binding = {"OMP_PROC_BIND": "true"} if "sweep" in flags else {}  # so that all cases meet the same cores
         output = run([str(program or self.program), "bench", component, "--json", *words, *extra], **binding)
@@ -126,17 +131,16 @@ class Bench:
 
 # The variable that names each peer's program, its device, and what it is timed on.
 PEERS = (
-    ("PEER_ECRAD", "cpu", Case("radiation", "varied")),
-    ("PEER_ECRAD", "cpu", Case("radiation", "varied", tables=True)),
-    ("PEER_RADDEDMX", "cpu", Case("delta_eddington", "layers", cpu_columns=32000)),
-    ("PEER_CVMIX", "cpu", Case("ocean_mixing", "ocean")),
-    ("PEER_GEOS_RAS", "cpu", Case("convection", "E3SM, 100")),
-    ("PEER_GEOS_GWD", "cpu", Case("gwd", "IFS")),
-    ("PEER_CLOUDSC", "cpu", Case("cloud", "CLOUDSC")),
-    ("PEER_TEMPO", "cpu", Case("microphysics", "storms")),
-    ("PEER_CLOUDSC_CUDA", "gpu", Case("cloud", "CLOUDSC")),
-    ("PEER_RRTMGP_CUDA", "gpu", Case("radiation", "varied")),
-    ("PEER_GPUWM", "gpu", Case("microphysics", "storms", 262144)),
+    ("PEER_ECRAD", "cpu", [Case("radiation", "varied"), Case("radiation", "varied", tables=True)]),
+    ("PEER_RADDEDMX", "cpu", [Case("delta_eddington", "layers", cpu_columns=32000)]),
+    ("PEER_CVMIX", "cpu", [Case("ocean_mixing", "ocean")]),
+    ("PEER_GEOS_RAS", "cpu", [Case("convection", "E3SM, 100")]),
+    ("PEER_GEOS_GWD", "cpu", [Case("gwd", "IFS")]),
+    ("PEER_CLOUDSC", "cpu", [Case("cloud", "CLOUDSC")]),
+    ("PEER_TEMPO", "cpu", [Case("microphysics", "storms")]),
+    ("PEER_CLOUDSC_CUDA", "gpu", [Case("cloud", "CLOUDSC")]),
+    ("PEER_RRTMGP_CUDA", "gpu", [Case("radiation", "varied")]),
+    ("PEER_GPUWM", "gpu", [Case("microphysics", "storms", 262144)]),
 )
 RATES = (
     Case("radiation", "varied"),
@@ -165,14 +169,16 @@ def describe(case: Case, result: Row) -> Row:
 
 def peers(bench: Bench) -> Iterator[Row]:
     """Ours beside each peer, in turns on the same input: one CPU core, or arrays on the GPU."""
-    known = [(variable, case) for variable, device, case in PEERS if device == bench.device]
+    known = [(variable, cases) for variable, device, cases in PEERS if device == bench.device]
     if not any(os.environ.get(variable) for variable, _ in known):
         raise Skipped("no peer is named; set any of " + ", ".join(dict(known)))
-    for variable, case in known:
-        if os.environ.get(variable):
-            sides = [partial(bench.time, case), partial(time_peer, bench, variable, case)]
-            sides += [partial(bench.time, case, bench.baseline)] if bench.baseline else []
-            ours, theirs, *old = bench.in_turns(sides)
+    for variable, cases in known:
+        if not os.environ.get(variable):
+            continue
+        sides = [partial(bench.time, case, program) for case in cases for program in bench.programs]
+        theirs, *results = bench.in_turns([partial(time_peer, bench, variable, cases[0]), *sides])
+        for index, case in enumerate(cases):
+            ours, *old = results[index * len(bench.programs) :][: len(bench.programs)]
             yield describe(case, ours) | {
                 "Peer": variable.removeprefix("PEER_").lower(),
                 "Peer's rate": float(theirs[BEST]),
@@ -184,9 +190,8 @@ def peers(bench: Bench) -> Iterator[Row]:
 
 def rates(bench: Bench) -> Iterator[Row]:
     """Each component, beside the baseline if there is one: one CPU core, or arrays on the GPU."""
-    programs = [None, bench.baseline] if bench.baseline else [None]
     for case in (case for case in RATES if bench.has(case) and bench.columns(case)):
-        ours, *old = bench.in_turns([partial(bench.time, case, program) for program in programs])
+        ours, *old = bench.in_turns([partial(bench.time, case, program) for program in bench.programs])
         row = describe(case, ours) | {"Columns": ours["columns"], "Rate": float(ours[BEST])}
         row["Over the baseline"] = ours[BEST] / old[0][BEST] if any(old) else ""
         if bench.on_gpu:
