@@ -304,7 +304,8 @@ def test_the_suite_restarts_with_the_same_bits(command):
 def test_a_run_with_no_step_shows_the_storm_that_it_was_given(reader, small_globe):
     """And not what is left of it after the quarter of an hour that suits the other schemes."""
     calm = small_globe("microphysics")
-    storms = [calm.assign(q_rain=2e-3 * (calm.temperature > 280), q_snow=1e-3 * (abs(calm.temperature - 255) < 15))]
+    dims, kelvin = calm.temperature.dims, calm.temperature.values
+    storms = [calm.assign(q_rain=(dims, 2e-3 * (kelvin > 280)), q_snow=(dims, 1e-3 * (abs(kelvin - 255) < 15)))]
     given = reader(storms, "microphysics", dt=0.01).reflectivity.values
     assert abs(reader(storms, "microphysics").reflectivity.values - given)[given > 20].mean() < 1
     assert abs(reader(storms, "microphysics", dt=900).reflectivity.values - given)[given > 20].mean() > 3
