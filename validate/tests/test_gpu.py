@@ -77,7 +77,7 @@ def test_the_tiles_fit_in_the_memory_that_is_allowed(mebibytes):
 
 
 @pytest.mark.parametrize("options", [{}, {"stride": 64}, {"stride": 64, "pin_host_arrays": 1}, {"gpu_block": 96}])
-def test_sorted_columns_and_concurrent_tiles_keep_their_bits(options):
+def test_swept_options_and_concurrent_tiles_keep_their_bits(options):
     inputs = weather(5, 2500, 30)
     inputs["tracers"] = np.random.default_rng(5).uniform(size=(2500, 30, 2))
     inputs["convection.shallow_time_scale"] = np.linspace(1800, 20000, 2500)
@@ -85,6 +85,27 @@ def test_sorted_columns_and_concurrent_tiles_keep_their_bits(options):
     expected = compute("physics", inputs, options=CPU, **arguments)
     assert 0.05 < np.mean(expected["convective_top_pressure"] > 0) < 0.95
     assert_same_bits(compute("physics", inputs, options=GPU | options, **arguments), expected)
+
+
+def repeated(fields, order):
+    return {name: values[order] for name, values in fields.items()}
+
+
+@pytest.mark.parametrize("stride", [8192, 25000])
+@pytest.mark.parametrize(("components", "dt"), [("physics", 900), ("physics_km", 10)])
+def test_columns_enough_to_be_sorted_or_to_fill_the_gpu_keep_their_bits(components, dt, stride):
+    """The other tests have so few that each sweep takes its second copy, and convection is not sorted."""
+    random = np.random.default_rng(7)
+    inputs, order = weather(7, 400, 20) | {"tracers": random.uniform(size=(400, 20, 2))}, random.integers(0, 400, 50000)
+    expected = compute(components, inputs, dt, 2, options=CPU)
+    found = compute(components, repeated(inputs, order), dt, 2, options=GPU | {"stride": stride})
+    assert_same_bits(found, repeated(expected, order))
+
+
+def test_radiation_takes_at_most_two_gigabytes():
+    handle, _ = bound("radiation", repeated(weather(8, 10, 137), np.arange(40000) % 10), GPU)
+    handle.run(900)
+    assert 1e9 < handle.last_run.scratch_bytes <= 2e9
 
 
 @pytest.mark.parametrize("options", [{}, {"pin_host_arrays": 1}, {"gpu_memory": 4}])
