@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Pinned memory opens a GPU, which takes a second. A smaller ensemble runs on the CPU unless it is told otherwise. */
+enum { FEWEST_MEMBERS_TO_PIN = 512 };
+
 static const Flags no_flags;
 
 static bool knows(colphys *handle, const char *name)
@@ -126,7 +129,8 @@ static Array *add_array(Physics *physics, const colphys_field *field)
     *array = (Array){*field, levels_in(field->shape, physics->levels), .next = physics->arrays};
     array->size = (size_t)array->levels * field->extent;
     size_t bytes = physics->ensemble->members * array->size * sizeof(double);
-    check(physics->handle, colphys_allocate(physics->handle, COLPHYS_PINNED, bytes, (void **)&array->values));
+    colphys_memory memory = physics->ensemble->members < FEWEST_MEMBERS_TO_PIN ? COLPHYS_HOST : COLPHYS_PINNED;
+    check(physics->handle, colphys_allocate(physics->handle, memory, bytes, (void **)&array->values));
     memset(array->values, 0, bytes);
     return physics->arrays = array;
 }
@@ -174,7 +178,7 @@ Array *field_array(Physics *physics, const char *name)
                 of_member(array, m)[n * array->levels + k] = swept ? swept[m] : constant;
     }
     bind_both(physics, field->name,
-              &(colphys_view){array->values, COLPHYS_FLOAT64, COLPHYS_PINNED, .column_stride = (int64_t)array->size,
+              &(colphys_view){array->values, COLPHYS_FLOAT64, COLPHYS_HOST, .column_stride = (int64_t)array->size,
                               .level_stride = 1, .extra_stride = array->levels, .extent = field->extent});
     return array;
 }
