@@ -106,7 +106,7 @@ def test_kernels_have_their_physical_limits_in_either_level_order(derivatives):
     column = colphys.sounding("tropical", levels=20).drop_vars("skin_temperature")
     kernels = colphys.radiative_kernels(column)
     clear, out = kernels.sel(sky="clear"), colphys.run(column, "radiation")
-    skin = (out.flux_up_lw[-1] / 5.670374e-8) ** 0.25
+    skin = (out.flux_up_lw[-1].item() / 5.670374e-8) ** 0.25
     assert clear.skin_temperature.sel(boundary="surface", spectrum="lw") == pytest.approx(
         -4 * 5.670374e-8 * skin**3, 1e-3
     )

@@ -105,7 +105,9 @@ class _Columns:
         if "temperature" not in state:
             weighted = self.middles(state.pressure_hl * state.temperature_hl) / self.middles(state.pressure_hl)
             weighted.attrs = {"units": "K"}  # newer xarray would pass on the names of the pressure
-            state = state.assign(temperature=weighted.where(state.cloud_fraction.notnull()))
+            weighted = weighted.where(state.cloud_fraction.notnull())
+            weighted.attrs = state.temperature_hl.attrs  # recent xarray would give it the pressure's standard name
+            state = state.assign(temperature=weighted)
         state = state.drop_vars("temperature_hl", errors="ignore")
         return _Columns(state, self.options, self.level, self.half_level, self.top_first)
 
