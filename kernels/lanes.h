@@ -36,6 +36,8 @@ enum { TABLE_ROW_MULTIPLE = 16 };
 #define GPU_CHUNK 2
 #define GPU_SLOTS BY_PRECISION(8, 4)
 #define GPU_CHECKPOINT_SPACING 2
+/* The rows that add_in_order can take after make_room_for_sums. */
+#define ROOM_FOR_SUMS 10
 
 #ifdef __CUDACC__
 #include "kernels/lanes/lanes_cuda.h"

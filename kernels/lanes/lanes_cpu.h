@@ -74,6 +74,7 @@ typedef struct {
     int unused;
 } SumQueue;
 #define add_in_order(queue, slot, sums, row, term, first) ((sums)[row] = (first) ? (term) : (sums)[row] + (term))
+#define make_room_for_sums(queue, slot, sums, first) ((void)0)
 #define finish_sums(queue, slot, sums, first) ((void)0)
 
 /* A GPU has faster ways to these quotients: for |x| within 2^-126 and 2^126, and for a positive whole, with both

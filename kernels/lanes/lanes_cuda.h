@@ -181,57 +181,64 @@ KERNEL void look_ahead_at_rows(Input first, const int rows)
     look_ahead(0, 1, first + (int)(threadIdx.x % rows));
 }
 
-/* The slots of a block are its warps. Their terms wait in shared memory until there is a row for each warp to add up.
- * The memory has two halves, which take turns, so that one barrier is enough. */
+/* The slots of a block are its warps. Their terms wait in shared memory, and then each warp adds up a few rows. */
 struct SumQueue {
-    int count, half, own_row;
+    int count;
 };
 
-/* Each place in the queue has a term from each slot, and each of those has a warp's columns. */
-enum { QUEUE_SLOT = WARP, QUEUE_PLACE = GPU_SLOTS * QUEUE_SLOT, QUEUE_HALF = GPU_SLOTS * QUEUE_PLACE };
+enum { QUEUE_LENGTH = 22 }; /* with tangents, that nearly fills the shared memory that a block may declare */
 
-template <class Number> KERNEL Number *waiting_terms(const SumQueue *queue)
-{
-    __shared__ Number terms[2 * QUEUE_HALF];
-    return terms + queue->half + threadIdx.x;
-}
+template <class Number> struct WaitingTerms {
+    Number terms[QUEUE_LENGTH][GPU_SLOTS][WARP];
+    int rows[QUEUE_LENGTH];
+};
 
-template <class Number, class Sums> KERNEL void empty_queue(SumQueue *queue, int slot, Sums sums, bool first)
+template <class Number> KERNEL WaitingTerms<Number> &waiting_terms()
 {
-    __syncthreads();
-    if (slot < queue->count) {
-        const Number *terms = waiting_terms<Number>(queue) + slot * QUEUE_PLACE;
-        Number sum = terms[0];
-        if (!first)
-            sum = sums[queue->own_row] + sum;
-        if (blockDim.y == GPU_SLOTS) {
-            UNROLL
-            for (int other = 1; other < GPU_SLOTS; other++)
-                sum = sum + terms[other * QUEUE_SLOT];
-        } else {
-#pragma unroll 1
-            for (int other = 1; other < (int)blockDim.y; other++)
-                sum = sum + terms[other * QUEUE_SLOT];
-        }
-        sums[queue->own_row] = sum;
-    }
-    queue->count = 0;
-    queue->half = QUEUE_HALF - queue->half;
+    __shared__ WaitingTerms<Number> waiting;
+    return waiting;
 }
 
 template <class Number, class Sums>
-KERNEL void add_in_order(SumQueue *queue, int slot, Sums sums, int row, Number term, bool first)
+KERNEL void add_in_order(SumQueue *queue, int slot, Sums, int row, Number term, bool)
 {
-    waiting_terms<Number>(queue)[queue->count * QUEUE_PLACE + slot * QUEUE_SLOT] = term;
-    queue->own_row = queue->count == slot ? row : queue->own_row;
-    if (__builtin_expect(++queue->count == (int)blockDim.y, false))
-        empty_queue<Number>(queue, slot, sums, first);
+    WaitingTerms<Number> &waiting = waiting_terms<Number>();
+    waiting.terms[queue->count][slot][threadIdx.x] = term;
+    if (slot == 0)
+        waiting.rows[queue->count] = row;
+    queue->count++;
 }
 
 template <class Sums> KERNEL void finish_sums(SumQueue *queue, int slot, Sums sums, bool first)
 {
-    empty_queue<decltype(sums[0] + sums[0])>(queue, slot, sums, first);
-    __syncthreads(); /* before the next chunk starts on either half */
+    using Number = decltype(sums[0] + sums[0]);
+    const WaitingTerms<Number> &waiting = waiting_terms<Number>();
+    __syncthreads();
+#pragma unroll 1
+    for (int place = slot; place < queue->count; place += (int)blockDim.y) {
+        const int row = waiting.rows[place];
+        Number sum = waiting.terms[place][0][threadIdx.x];
+        if (!first)
+            sum = sums[row] + sum;
+        if (blockDim.y == GPU_SLOTS) {
+            UNROLL
+            for (int other = 1; other < GPU_SLOTS; other++)
+                sum = sum + waiting.terms[place][other][threadIdx.x];
+        } else {
+#pragma unroll 1
+            for (int other = 1; other < (int)blockDim.y; other++)
+                sum = sum + waiting.terms[place][other][threadIdx.x];
+        }
+        sums[row] = sum;
+    }
+    __syncthreads();
+    queue->count = 0;
+}
+
+template <class Sums> KERNEL void make_room_for_sums(SumQueue *queue, int slot, Sums sums, bool first)
+{
+    if (queue->count > QUEUE_LENGTH - ROOM_FOR_SUMS)
+        finish_sums(queue, slot, sums, first);
 }
 
 KERNEL real look_up(const scalar *table, real index)

@@ -122,15 +122,17 @@ KERNEL real overlap_parameter(const SkyColumn *c, const SkyOptions *p, int k)
 KERNEL void describe_overlap(const SkyColumn *c, const SkyOptions *p, Step step)
 {
     int k = step.item;
-    if (!is_cloudy(c->cloud_regions, k))
+    Profile overlap = c->cloud_overlap + k * OVERLAP_ROWS;
+    if (!is_cloudy(c->cloud_regions, k)) {
+        overlap[ENTER_CLOUD] = spread(K(0));
         return;
+    }
     Input below = c->cloud_regions + k * REGION_ROWS, above = c->cloud_regions + (k ? k - 1 : 0) * REGION_ROWS;
     real alpha = k ? overlap_parameter(c, p, k) : spread(K(0));
     OverlapProbabilities cloud = exponential_random_overlap(above[CLOUDY_AREA], below[CLOUDY_AREA], alpha);
     /* Structure within a cloud decorrelates over half the distance (Shonk and Hogan 2008). */
     OverlapProbabilities thick =
         exponential_random_overlap(above[THICK_SHARE], below[THICK_SHARE], choose(alpha > 0, alpha * alpha, alpha));
-    Profile overlap = c->cloud_overlap + k * OVERLAP_ROWS;
     overlap[ENTER_CLOUD] = cloud.enter;
     overlap[STAY_IN_CLOUD] = cloud.stay;
     overlap[ENTER_THICK] = thick.enter;
@@ -143,8 +145,7 @@ KERNEL void describe_cover(const SkyColumn *c, int levels)
     real open_sky = spread(K(1)), highest = spread((scalar)levels);
     for (int k = 0; k < levels; k++) {
         mask cloudy = c->cloud_regions[k * REGION_ROWS + CLOUDY_AREA] > 0;
-        real covering = choose(cloudy, c->cloud_overlap[k * OVERLAP_ROWS + ENTER_CLOUD], 0);
-        open_sky = unless_negligible(open_sky * (1 - covering));
+        open_sky = unless_negligible(open_sky * (1 - c->cloud_overlap[k * OVERLAP_ROWS + ENTER_CLOUD]));
         highest = minimum(highest, choose(cloudy, (scalar)k, (scalar)levels));
     }
     report(c->cloud_cover, 0, clamp(1 - open_sky, 0, 1));

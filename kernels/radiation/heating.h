@@ -31,6 +31,12 @@ KERNEL int count_rarefied(Input pressure_hl, int levels)
     return count;
 }
 
+/* The lowest interface at which a solver needs more than the sums of its fluxes, or -1. */
+KERNEL int last_in_detail(int rarefied, bool wants_bands, int levels)
+{
+    return wants_bands ? levels : rarefied ? rarefied : -1;
+}
+
 /* The heating of layer k [K s-1], for one of the SKIES. Like fluxes are subtracted first, which is exact.
  * The `sums` are for each unit of `scale`, which is 0 where there is no new solution. */
 KERNEL real layer_heating(Input pressure_hl, Input down, Input up, Input sums, real scale, int sky, Step step)

@@ -17,6 +17,11 @@ KERNEL bool wants_clear_infrared(const IrradColumn *c)
     return is_bound(c->flux_up_lw_clear) || is_bound(c->flux_dn_lw_clear) || is_bound(c->dflux_up_lw_clear_dts);
 }
 
+KERNEL bool wants_infrared_bands(const IrradColumn *c)
+{
+    return is_bound(c->flux_up_lw_by_point) || is_bound(c->flux_dn_lw_by_point);
+}
+
 KERNEL bool wants_derivative(const IrradColumn *c)
 {
     return is_bound(c->dflux_up_lw_dts) || is_bound(c->dflux_up_lw_clear_dts);
@@ -25,7 +30,7 @@ KERNEL bool wants_derivative(const IrradColumn *c)
 /* What a chunk carries through the three passes. The ground stands for the cloud of a column that has none. */
 typedef struct {
     real highest_cloud;
-    int rarefied; /* count_rarefied */
+    int rarefied, last_in_detail; /* from heating.h */
     CloudMap clouds;
     SumQueue queue;
     int first_cloudy; /* the highest layer that is_cloudy, which may be for a neighbour's cloud */
@@ -53,8 +58,10 @@ KERNEL void record_infrared(const IrradColumn *c, Step step, InfraredChunk *chun
     if (sky == WITHOUT_CLOUD && !wants_clear_infrared(c))
         return;
     add_chunk(&chunk->queue, c->sums, step, sum_at(interface, sky, kind), flux);
+    if (kind == DERIVATIVE || interface > chunk->last_in_detail)
+        return;
     const int entered = kind == UP ? interface - 1 : interface;
-    if (kind != DERIVATIVE && entered < chunk->rarefied && entered >= 0) {
+    if (entered < chunk->rarefied && entered >= 0) {
         real gain[CHUNK];
         EACH_IN_CHUNK(j)
             gain[j] = flux[j];
@@ -63,7 +70,7 @@ KERNEL void record_infrared(const IrradColumn *c, Step step, InfraredChunk *chun
                   gain);
     }
     Profile by_point = kind == UP ? c->flux_up_lw_by_point : c->flux_dn_lw_by_point;
-    if (sky == WITH_CLOUD && kind != DERIVATIVE && is_bound(by_point)) {
+    if (sky == WITH_CLOUD) {
         EACH_IN_CHUNK(j)
             report(by_point, (step.item * CHUNK + j) * (step.levels + 1) + interface, flux[j]);
     }
@@ -79,6 +86,7 @@ KERNEL void descend_through_clear_sky(const IrradColumn *c, Step step, InfraredC
     chunk->first_cloudy = step.levels;
     InfraredAir next = infrared_air(c, step, 0);
     for (int k = 0;; k++) {
+        make_room(&chunk->queue, c->sums, step);
         record_infrared(c, step, chunk, WITHOUT_CLOUD, DOWN, k, down);
         mask on_cloud = chunk->highest_cloud == (scalar)k;
         if (k <= chunk->first_cloudy)
@@ -262,6 +270,7 @@ KERNEL void look_ahead_at_infrared_cloud(const IrradColumn *c, Step step, const 
 
 KERNEL void infrared_upward_pass(const IrradColumn *c, Step step, InfraredChunk *chunk)
 {
+    make_room(&chunk->queue, c->sums, step);
     LowerBoundary below[CHUNK];
     EACH_IN_CHUNK(j)
         below[j] = emitting_surface(c, (const Optics *)step.tables, step.item * CHUNK + j);
@@ -274,6 +283,7 @@ KERNEL void infrared_upward_pass(const IrradColumn *c, Step step, InfraredChunk 
     InfraredAir next = infrared_air(c, step, step.levels - 1);
     InfraredLayer layers[REGIONS][CHUNK];
     for (int k = step.levels - 1; k >= chunk->first_cloudy; k--) {
+        make_room(&chunk->queue, c->sums, step);
         map_clouds_near(&chunk->clouds, c->cloud_regions, step.levels, k, UPWARD);
         look_ahead_at_infrared_cloud(c, step, chunk, k - MAP_REACH);
         InfraredAir air = next_air(c, step, k, UPWARD, &next);
@@ -285,6 +295,7 @@ KERNEL void infrared_upward_pass(const IrradColumn *c, Step step, InfraredChunk 
     record_upward_flux(c, step, chunk, WITH_CLOUD, chunk->first_cloudy, below);
 
     for (int k = chunk->first_cloudy - 1; k >= 0; k--) {
+        make_room(&chunk->queue, c->sums, step);
         InfraredAir air = next_air(c, step, k, UPWARD, &next);
         recall_clear_air(c, step, &air, k, layers[CLEAR]);
         UNROLL
@@ -386,6 +397,7 @@ KERNEL void descend_through_clouds(const IrradColumn *c, Step step, InfraredChun
     }
     const int first = chunk->first_cloudy;
     for (int k = first + layers_to_checkpoint(step, first); k < step.levels; k += CHECKPOINT_SPACING) {
+        make_room(&chunk->queue, c->sums, step);
         map_clouds_near(&chunk->clouds, c->cloud_regions, step.levels, k, DOWNWARD);
         if (STORING_PAYS) {
             InfraredLayer unused[REGIONS][CHUNK];

@@ -48,7 +48,9 @@ KERNEL void solve_infrared(const IrradColumn *c, const IrradOptions *p, Step ste
 {
     if (!any(c->radiation_due[0] > 0))
         return;
-    InfraredChunk chunk = {c->highest_cloud[0], count_rarefied(c->pressure_hl, step.levels), no_cloud_map()};
+    InfraredChunk chunk = {c->highest_cloud[0], count_rarefied(c->pressure_hl, step.levels)};
+    chunk.last_in_detail = last_in_detail(chunk.rarefied, wants_infrared_bands(c), step.levels);
+    chunk.clouds = no_cloud_map();
     descend_through_clear_sky(c, step, &chunk);
     infrared_upward_pass(c, step, &chunk);
     descend_through_clouds(c, step, &chunk);

@@ -85,7 +85,7 @@ typedef struct {
 } CloudMap;
 
 enum { UPWARD = -1, DOWNWARD = 1 };
-enum { MAPPED_LAYERS = 32, MAPPED_AT_ONCE = 8, MAP_REACH = 2 };
+enum { MAPPED_LAYERS = 32, MAP_REACH = 2 };
 
 KERNEL CloudMap no_cloud_map(void)
 {
@@ -100,19 +100,10 @@ KERNEL void map_clouds_near(CloudMap *map, Input regions, int levels, int k, int
         return;
     map->first = direction == DOWNWARD ? k - MAP_REACH : k + MAP_REACH - (MAPPED_LAYERS - 1);
     map->cloudy = 0;
-    for (int done = 0; done < MAPPED_LAYERS && map->first + done < levels; done += MAPPED_AT_ONCE) {
-        real area[MAPPED_AT_ONCE];
-        UNROLL
-        for (int i = 0; i < MAPPED_AT_ONCE; i++) {
-            int layer = map->first + done + i;
-            area[i] = spread(K(0));
-            if (layer >= 0 && layer < levels)
-                area[i] = regions[layer * REGION_ROWS + CLOUDY_AREA];
-        }
-        UNROLL
-        for (int i = 0; i < MAPPED_AT_ONCE; i++)
-            map->cloudy |= (uint32_t)any(area[i] > 0) << (done + i);
-    }
+    const int end = map->first + MAPPED_LAYERS < levels ? map->first + MAPPED_LAYERS : levels;
+    OVERLAP_LEVELS
+    for (int layer = map->first > 0 ? map->first : 0; layer < end; layer++)
+        map->cloudy |= (uint32_t)is_cloudy(regions, layer) << (layer - map->first);
 }
 
 KERNEL bool has_cloud(CloudMap map, int k)

@@ -11,7 +11,7 @@
 typedef struct {
     Sun sun;
     scalar closure, rayleigh[CHUNK];
-    int rarefied; /* count_rarefied */
+    int rarefied, last_in_detail; /* from heating.h */
     CloudMap clouds;
     SumQueue queue;
 } SolarChunk;
@@ -27,6 +27,12 @@ enum { DIFFUSE_ALBEDO, BEAM_ALBEDO };
 KERNEL bool wants_clear_solar(const SoradColumn *c)
 {
     return is_bound(c->flux_up_sw_clear) || is_bound(c->flux_dn_sw_clear) || is_bound(c->flux_dn_direct_sw_clear);
+}
+
+KERNEL bool wants_solar_bands(const SoradColumn *c)
+{
+    return is_bound(c->flux_up_sw_by_point) || is_bound(c->flux_dn_sw_by_point) ||
+           is_bound(c->flux_dn_direct_sw_by_point);
 }
 
 KERNEL bool takes_path(const SoradColumn *c, const SolarChunk *chunk, int path, int k)
@@ -210,6 +216,8 @@ KERNEL void record_solar(const SoradColumn *c, Step step, SolarChunk *chunk, con
     UNROLL
     for (int kind = 0; kind < FLUX_KINDS; kind++)
         add_chunk(&chunk->queue, c->sums, step, sum_at(interface, sky, kind), fluxes->of[kind]);
+    if (interface > chunk->last_in_detail)
+        return;
     if (interface < chunk->rarefied) {
         Fluxes gain = absorbed_aloft(c, step, interface, DIRECT, chunk->sun.inverse_mu, *fluxes);
         add_chunk(&chunk->queue, c->sums, step, sum_at(interface, sky, GAIN_FROM_ABOVE), gain.of[DIRECT]);
@@ -218,16 +226,7 @@ KERNEL void record_solar(const SoradColumn *c, Step step, SolarChunk *chunk, con
         Fluxes gain = absorbed_aloft(c, step, interface - 1, UP, spread(K(2)), *fluxes);
         add_chunk(&chunk->queue, c->sums, step, sum_at(interface - 1, sky, GAIN_FROM_BELOW), gain.of[UP]);
     }
-    if (sky == WITHOUT_CLOUD)
-        return;
-    if (interface == step.levels) {
-        EACH_IN_CHUNK(j) {
-            c->surface_by_point[step.item * CHUNK + j] = fluxes->of[DOWN][j];
-            c->surface_by_point[step.width + step.item * CHUNK + j] = fluxes->of[DIRECT][j];
-        }
-    }
-    if (is_bound(c->flux_up_sw_by_point) || is_bound(c->flux_dn_sw_by_point) ||
-        is_bound(c->flux_dn_direct_sw_by_point)) {
+    if (sky == WITH_CLOUD) {
         EACH_IN_CHUNK(j) {
             int row = (step.item * CHUNK + j) * (step.levels + 1) + interface;
             report(c->flux_up_sw_by_point, row, fluxes->of[UP][j]);
@@ -275,6 +274,7 @@ KERNEL void down_solar_layer(const SoradColumn *c, Step step, SolarChunk *chunk,
                              const SolarAir *air, int k, SolarLayer layers[REGIONS][CHUNK], Light below[CHUNK],
                              Light light[CHUNK])
 {
+    make_room(&chunk->queue, c->sums, step);
     const bool cloudy = has_cloud(chunk->clouds, k);
     if (cloudy) {
         Overlap overlap = overlap_at(c->cloud_overlap, c->cloud_regions, k);
@@ -310,6 +310,12 @@ KERNEL void down_solar_layer(const SoradColumn *c, Step step, SolarChunk *chunk,
         }
     }
     record_solar(c, step, chunk, WITH_CLOUD, k + 1, &all);
+    if (at_checkpoint && k + 1 == step.levels) {
+        EACH_IN_CHUNK(j) {
+            c->surface_by_point[step.item * CHUNK + j] = all.of[DOWN][j];
+            c->surface_by_point[step.width + step.item * CHUNK + j] = all.of[DIRECT][j];
+        }
+    }
 }
 
 /* Takes the light through the checkpoint's layer k and the one above it, solving both again. */

@@ -65,6 +65,7 @@ KERNEL void solve_solar(const SoradColumn *c, const SoradOptions *p, Step step)
     const Optics *optics = (const Optics *)step.tables;
     SolarChunk chunk = {sun_to_solve_for(c), optics->closure};
     chunk.rarefied = count_rarefied(c->pressure_hl, step.levels);
+    chunk.last_in_detail = last_in_detail(chunk.rarefied, wants_solar_bands(c), step.levels);
     chunk.clouds = no_cloud_map();
     Light albedo[CHUNK];
     EACH_IN_CHUNK(j) {

@@ -17,6 +17,12 @@ KERNEL void add_chunk(SumQueue *queue, Profile sums, Step step, int row, const r
         add_in_order(queue, step.slot, sums, row, fluxes[j] + fluxes[j + 1], j == 0 && step.item == step.slot);
 }
 
+/* For up to ROOM_FOR_SUMS calls of add_chunk. The solvers ask for it before each layer. */
+KERNEL void make_room(SumQueue *queue, Profile sums, Step step)
+{
+    make_room_for_sums(queue, step.slot, sums, step.item == step.slot);
+}
+
 KERNEL void finish_chunk(SumQueue *queue, Profile sums, Step step)
 {
     finish_sums(queue, step.slot, sums, step.item == step.slot);

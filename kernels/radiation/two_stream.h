@@ -197,7 +197,7 @@ KERNEL InfraredLayer rarefied_layer(real absorption, Planck planck)
     real path = DIFFUSIVITY * absorption, thin = minimum(path, K(0.02));
     Decay d = decay(path);
     real series = thin * (K(1.0 / 2) - thin * (K(1.0 / 3) - thin * K(1.0 / 8)));
-    real gradient_weight = choose(path > thin, d.lost / maximum(path, K(0.02)) - d.left, series);
+    real gradient_weight = choose(path > thin, ratio(d.lost, maximum(path, K(0.02))) - d.left, series);
     return emitting_layer(spread(K(0)), d.left, d.lost, gradient_weight, planck);
 }
 
