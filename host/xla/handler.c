@@ -14,6 +14,7 @@
 typedef struct {
     colphys *handle;
     const char *const *names; /* the field of each operand, then of each result */
+    int64_t states;           /* the last operands, which are also the first results */
     double dt;
     bool waits; /* or else the step is only queued on XLA's stream, and column_status tells how it went */
 } Step;
@@ -79,6 +80,14 @@ static int64_t count_columns(const XlaBuffer *buffer)
     return columns;
 }
 
+static bool is_in_place(const Step *step, const XlaFrame *frame)
+{
+    for (int64_t i = 0; i < step->states; i++)
+        if (frame->results.buffers[i]->data != frame->operands.buffers[frame->operands.count - step->states + i]->data)
+            return false;
+    return true;
+}
+
 static colphys_status take_step(const Worker *worker, const XlaFrame *frame, colphys_memory memory)
 {
     const Step *step = &worker->step;
@@ -128,7 +137,10 @@ static XlaError *answer(const XlaFrame *frame, colphys_memory memory)
         worker = new_worker(wanted, memory);
     if (!worker)
         return failure(frame, "colphys has no handle for this call: memory ran out, or another process traced it");
-    if (take_step(worker, frame, memory))
+    if (!is_in_place(&worker->step, frame))
+        error = failure(frame, "XLA did not give colphys its state in place; "
+                               "try XLA_FLAGS=--xla_gpu_enable_dynamic_slice_fusion=false");
+    else if (take_step(worker, frame, memory))
         error = failure(frame, colphys_message(worker->step.handle));
     make_idle(worker);
     return error;

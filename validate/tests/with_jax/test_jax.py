@@ -69,6 +69,20 @@ def test_a_scan_and_a_loop_have_the_bits_of_the_library(fields, components, opti
     assert_same_bits(expected, flat(jax.jit(lambda fields: scan(physics, fields, 3))(fields)))
 
 
+def test_a_scan_may_keep_each_state_in_the_layout_of_the_call(physics, fields):
+    """No transpose then stands between the call and the scan's output, which tempts XLA to fuse the two."""
+
+    def one(carry, _):
+        step = physics.run(*jax.tree.map(jnp.transpose, carry), DT)
+        state, memory = jax.tree.map(jnp.transpose, (step.state, step.memory))
+        return (carry[0] | state, memory), (carry[0], state)
+
+    start = jax.tree.map(lambda x: jnp.transpose(x)[None], (fields, physics.memory(fields)))
+    _, (before, after) = jax.jit(jax.vmap(lambda start: jax.lax.scan(one, start, length=3)))(start)
+    assert_same_bits(in_c(fields, 2), {name: np.asarray(before[name][0, -1]).T for name in after})
+    assert_same_bits(in_c(fields, 3), {name: np.asarray(x[0, -1]).T for name, x in after.items()})
+
+
 def test_a_call_is_pure(physics, fields):
     arrays = jax.device_put(fields)
     memory = physics.memory(arrays)

@@ -46,7 +46,13 @@ class Recipe:
 
 
 class _Step(c.Structure):
-    _fields_ = (("handle", c.c_void_p), ("names", c.POINTER(c.c_char_p)), ("dt", c.c_double), ("waits", c.c_bool))
+    _fields_ = (
+        ("handle", c.c_void_p),
+        ("names", c.POINTER(c.c_char_p)),
+        ("states", c.c_int64),
+        ("dt", c.c_double),
+        ("waits", c.c_bool),
+    )
 
 
 _recipes: dict[int, Recipe] = {}
@@ -62,7 +68,7 @@ def _make_step(number: int, columns: int, on_gpu: bool, step: Any) -> None:
     pointers = (c.c_char_p * len(names))(*names)
     _kept[handle.address] = handle, pointers
     waits = not on_gpu or options["bad_columns"] != "skip"
-    step[0] = _Step(handle.address, pointers, recipe.dt, waits)
+    step[0] = _Step(handle.address, pointers, len(recipe.state), recipe.dt, waits)
 
 
 _MakeStep = c.CFUNCTYPE(None, c.c_int64, c.c_int64, c.c_bool, c.POINTER(_Step))
@@ -91,7 +97,9 @@ def _on_one_device(recipe: Recipe, *operands: jax.Array) -> Arrays:
     types = [like.update(shape=shape + like.shape[FIRST_COLUMN_AXIS:], dtype=dtype) for shape, dtype in shapes]
     in_place = {imports + index: index for index in range(len(recipe.state))}
     custom_call = jax.ffi.ffi_call("colphys", types, input_output_aliases=in_place)
-    return list(custom_call(*operands, recipe=jnp.dtype("int64").type(recipe.number)))
+    # On a GPU, XLA would fuse the call with the slices of a scan, and then no longer run it in place.
+    results = custom_call(*jax.lax.optimization_barrier(operands), recipe=jnp.dtype("int64").type(recipe.number))
+    return list(jax.lax.optimization_barrier(results))
 
 
 def _by_columns(shardings: Sequence[NamedSharding]) -> PartitionSpec:
