@@ -55,6 +55,14 @@ KERNEL SolarAir solar_air(const SoradColumn *c, Step step, int k)
     return air;
 }
 
+/* The air of layer k, on the way up. A GPU must read it a layer early, into `next`, or it would wait for it. */
+KERNEL SolarAir next_solar_air(const SoradColumn *c, Step step, int k, SolarAir *next)
+{
+    SolarAir air = STORING_PAYS ? solar_air(c, step, k) : *next;
+    *next = solar_air(c, step, nearest_layer(step, k - 1));
+    return air;
+}
+
 /* The two-stream solutions for one region of layer k: gases, Rayleigh scattering, aerosol and cloud. */
 KERNEL void solve_solar_region(const SoradColumn *c, Step step, const SolarChunk *chunk, SolarAir air, int region,
                                int k, SolarLayer layers[CHUNK])
@@ -188,8 +196,7 @@ KERNEL void solar_upward_pass(const SoradColumn *c, Step step, SolarChunk *chunk
     for (int k = step.levels - 1; k >= 0; k--) {
         map_clouds_near(&chunk->clouds, c->cloud_regions, step.levels, k, UPWARD);
         look_ahead_in_sunlight(c, step, chunk, k, UPWARD);
-        SolarAir air = STORING_PAYS ? solar_air(c, step, k) : next; /* a GPU must read it a layer early */
-        next = solar_air(c, step, nearest_layer(step, k - 1));
+        SolarAir air = next_solar_air(c, step, k, &next);
         SolarLayer layers[REGIONS][CHUNK];
         add_solar_layer(c, step, chunk, &air, k, layers_to_checkpoint(step, k) == 0, layers, albedo);
     }
