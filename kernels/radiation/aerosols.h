@@ -57,20 +57,17 @@ KERNEL void species_optics(const Optics *optics, Input mixing_ratios, int k, int
                    &whole, 1);
 }
 
-/* The column's unscaled extinction. Sky's table has one value in a row, that at 550 nm. */
-KERNEL real optical_depth_at_550_nm(const SkyColumn *c, const Optics *optics, int levels)
+/* Layer k's unscaled extinction. Sky's table has one value in a row, that at 550 nm. */
+KERNEL real optical_depth_at_550_nm(const SkyColumn *c, const Optics *optics, int k, int levels, real bin)
 {
-    real depth = spread(K(0));
-    for (int k = 0; k < levels; k++) {
-        real bin = c->aerosol_humidity_bin[k], mass = layer_mass(c->pressure_hl, k);
-        for (int i = 0; i < optics->species_count; i++) {
-            TableTerm term = species_term(optics->species[i], c->aerosol_mmr, k, levels, bin, mass);
-            const scalar *extinction = OPTICS_ARRAY(optics, optics->aerosol_rows);
-            if (optics->species[i].swells)
-                depth = fused(term.weight, look_up(extinction, term.row), depth);
-            else
-                depth = fused(term.weight, extinction[optics->species[i].first_row], depth);
-        }
+    const scalar *extinction = OPTICS_ARRAY(optics, optics->aerosol_rows);
+    real depth = spread(K(0)), mass = layer_mass(c->pressure_hl, k);
+    for (int i = 0; i < optics->species_count; i++) {
+        TableTerm term = species_term(optics->species[i], c->aerosol_mmr, k, levels, bin, mass);
+        if (optics->species[i].swells)
+            depth = fused(term.weight, look_up(extinction, term.row), depth);
+        else
+            depth = fused(term.weight, extinction[optics->species[i].first_row], depth);
     }
     return depth;
 }

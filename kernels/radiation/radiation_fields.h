@@ -97,6 +97,7 @@ enum { CLOUD_BANDS = 23 };
       WITH_AEROSOL_TABLE) \
     X(aerosol_optical_depth_550, EXPORT, SURFACE, "1", "Optical depth of aerosol_mmr at 550 nm", \
       "atmosphere_optical_thickness_due_to_ambient_aerosol_particles", .principal = true, WITH_AEROSOL_TABLE) \
+    X(layer_depth_550, LINK, LAYERS, WITH_AEROSOL_TABLE) \
     X(ozone_profile, LINK, SURFACE, .extent = OZONE_PRESSURES) \
     X(lat, IMPORT, SHARED, .only_for = "ozone_profile") \
     X(day_of_year, IMPORT, SURFACE, "day", "Time since the year began, for the ozone climatology", .valid = {0, 367}, \

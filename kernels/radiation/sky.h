@@ -48,13 +48,24 @@ KERNEL void describe_gases(const SkyColumn *c, int k)
 }
 
 /* Given interface temperatures, ecRad's aerosols feel their plain mean. */
-KERNEL void describe_aerosol_humidity(const SkyColumn *c, const Optics *optics, int k)
+KERNEL void describe_aerosol(const SkyColumn *c, const Optics *optics, int k, int levels)
 {
     real temperature =
         is_bound(c->temperature) ? c->temperature[k] : K(0.5) * (c->temperature_hl[k] + c->temperature_hl[k + 1]);
     real humidity = c->mole_fractions[k * GASES + H2O] * (gas_molar_mass[H2O] / AIR_MOLAR_MASS);
-    c->aerosol_humidity_bin[k] =
+    real bin =
         humidity_bin(optics, aerosol_relative_humidity(humidity, temperature, layer_pressure(c->pressure_hl, k)));
+    c->aerosol_humidity_bin[k] = bin;
+    if (is_bound(c->aerosol_optical_depth_550))
+        c->layer_depth_550[k] = optical_depth_at_550_nm(c, optics, k, levels, bin);
+}
+
+KERNEL real column_depth_550(const SkyColumn *c, int levels)
+{
+    real depth = spread(K(0));
+    for (int k = 0; is_bound(c->aerosol_mmr) && k < levels; k++)
+        depth += c->layer_depth_550[k];
+    return depth;
 }
 
 KERNEL mask is_due(const SkyColumn *c, const SkyOptions *p, Step step)
@@ -109,7 +120,7 @@ KERNEL void describe_layer(const SkyColumn *c, const SkyOptions *p, Step step)
     describe_gases(c, k);
     describe_cloud(c, k, temperature);
     if (is_bound(c->aerosol_mmr))
-        describe_aerosol_humidity(c, (const Optics *)step.tables, k);
+        describe_aerosol(c, (const Optics *)step.tables, k, step.levels);
 }
 
 KERNEL void describe_column(const SkyColumn *c, const SkyOptions *p, Step step)
@@ -118,9 +129,7 @@ KERNEL void describe_column(const SkyColumn *c, const SkyOptions *p, Step step)
     report(c->cloud_cover_low, 0, partial_cloud_cover(c, step.levels, LOW_CLOUD_TOP, 1));
     report(c->cloud_cover_middle, 0, partial_cloud_cover(c, step.levels, HIGH_CLOUD_BASE, LOW_CLOUD_TOP));
     report(c->cloud_cover_high, 0, partial_cloud_cover(c, step.levels, 0, HIGH_CLOUD_BASE));
-    report(c->aerosol_optical_depth_550, 0,
-           is_bound(c->aerosol_mmr) ? optical_depth_at_550_nm(c, (const Optics *)step.tables, step.levels)
-                                    : spread(K(0)));
+    report(c->aerosol_optical_depth_550, 0, column_depth_550(c, step.levels));
     if (is_bound(c->air_above))
         describe_air_above(c);
     mask due = is_due(c, p, step);
