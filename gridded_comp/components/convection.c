@@ -1,4 +1,5 @@
 #define CACHE_AHEAD NONE
+#define RESIDENT_SWEEP_BLOCKS BY_PRECISION(3, 2)
 
 #include "kernels/convection/ensemble.h"
 #include "kernels/convection/feedback.h"

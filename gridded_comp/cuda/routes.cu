@@ -6,8 +6,8 @@
 /* With host arrays, many tiles hide all but the first upload and the last download, but each copy has a fixed cost.
  * Only two compute at once, so that the first is done early. */
 enum { PIPELINE_TILES = 32, LEAST_PIPELINE_STRIDE = 16384, PIPELINE_WORKSPACES = 2 };
-/* By default all tiles together take no more than this, since the host model needs the GPU's memory too. */
-static const int64_t MOST_TILES_BYTES = 2000000000;
+/* The most that all tiles together take by default, since the host model needs the GPU's memory too. */
+static const int64_t MOST_BYTES_WITH_CHUNKS = 2000000000, MOST_BYTES_FOR_SWEEPS = 8000000000;
 static const int64_t MOST_TILE_COLUMNS = 1 << 18; /* a larger tile gains nothing */
 
 static void find_watched_fields(const colphys *h)
@@ -113,10 +113,20 @@ static int device_copies(const colphys *h, const Field *field, const Route *rout
     return (route->transfer != Transfer::NONE) + needs_old_copy(h, field, route);
 }
 
+/* Sweeps alone need a column for each of the GPU's threads. A spectrum's chunks fill it with few columns, and the
+ * sweeps of other tiles then run beside them. */
+static int64_t most_columns_in_flight(const colphys *h, int64_t tile_bytes)
+{
+    for (const Part *part = h->parts; part < h->parts + h->part_count; part++)
+        if (part->active && part->chunks)
+            return MOST_BYTES_WITH_CHUNKS / tile_bytes;
+    return MOST_BYTES_FOR_SWEEPS / tile_bytes;
+}
+
 /* One tile if it fits. Otherwise equal ones, as many for each workspace. */
 static int64_t default_stride(const colphys *h, int64_t tile_bytes, int64_t workspaces)
 {
-    const int64_t fitting = MOST_TILES_BYTES / tile_bytes;
+    const int64_t fitting = most_columns_in_flight(h, tile_bytes);
     const int64_t most = cp_least(max(fitting / workspaces / WARP, (int64_t)1) * WARP, MOST_TILE_COLUMNS);
     if (h->gpu->uses_link)
         return cp_least(most, cp_round_up((h->columns - 1) / PIPELINE_TILES + 1, LEAST_PIPELINE_STRIDE));

@@ -12,6 +12,8 @@
 #include <cuda_runtime.h>
 
 enum { BOUNCE_SLOTS = 3, MOST_WORKSPACES = 4 };
+/* With no more columns than this for each multiprocessor, a sweep takes as long as its slowest warp does alone. */
+enum { FEW_COLUMNS = 256, TOO_FEW_TO_SORT = 64 };
 
 /* How a field crosses the host link. */
 enum class Transfer {
@@ -90,6 +92,11 @@ struct GpuRunner {
             return;
         note(cudaEventRecord(milestone, leader));
         note(cudaStreamWaitEvent(stream, milestone));
+    }
+    /* The columns in flight, for each multiprocessor. */
+    int64_t crowding() const
+    {
+        return stride * workspaces / multiprocessors;
     }
     Verdict *device_verdict() const
     {

@@ -4,8 +4,6 @@
 /* An ESTIMATE sorts columns only among this many neighbours, so that the cache can serve their scattered reads. */
 enum { SORTED_TOGETHER = 1024 };
 enum { MOST_GRID_ROWS = 65535 }; /* CUDA's limit on a grid's y */
-/* With no more columns than this for each multiprocessor, a sweep takes as long as its slowest warp does alone. */
-enum { FEW_COLUMNS = 256, TOO_FEW_TO_SORT = 64 };
 
 static __global__ void do_nothing()
 {
@@ -32,9 +30,10 @@ void cp_inspect_gpu(GpuRunner *gpu)
 
 void cp_launch(colphys *h, const void *kernel, dim3 grid, dim3 block, void **arguments, const Tile &tile)
 {
+    const bool overlaps = h->gpu->overlaps_launches && h->gpu->crowding() <= FEW_COLUMNS;
     cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {grid, block, 0, tile.stream, &overlap, h->gpu->overlaps_launches};
+    const cudaLaunchConfig_t config = {grid, block, 0, tile.stream, &overlap, overlaps};
     h->gpu->note(cudaLaunchKernelExC(&config, kernel, arguments));
 }
 
@@ -79,11 +78,10 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
 
     int *order = (int *)sorting_row(h, ORDER_ROW, tile), *ranks = (int *)sorting_row(h, RANK_ROW, tile);
     launch.estimates = sorting_row(h, ESTIMATES_ROW, tile);
-    const int64_t crowding = gpu->stride * gpu->workspaces / gpu->multiprocessors;
     auto start = [&](int stage) {
         launch.items = cp_stage_items(h, part, stage);
         bool split = cp_setting(h, OPTION_SPLIT_SPECTRUM) || scheme->stages[stage] == PER_CELL;
-        const bool roomy = is_sweep(scheme->stages[stage]) && crowding <= FEW_COLUMNS;
+        const bool roomy = is_sweep(scheme->stages[stage]) && gpu->crowding() <= FEW_COLUMNS;
         const bool in_slots = scheme->stages[stage] == PER_CHUNK;
         const int threads = roomy && !cp_setting(h, OPTION_GPU_BLOCK) ? WARP : h->report.threads;
         const dim3 block = in_slots ? dim3(WARP, part->slots) : dim3(threads);
@@ -95,7 +93,7 @@ static void launch_stages(colphys *h, int index, int first_stage, int end_stage,
     if (scheme->stages[0] != PER_CARRIED)
         aim(0, 0);
     for (int stage = first_stage; stage < end_stage; stage++) {
-        if (scheme->stages[stage] == ESTIMATE && crowding <= TOO_FEW_TO_SORT)
+        if (scheme->stages[stage] == ESTIMATE && gpu->crowding() <= TOO_FEW_TO_SORT)
             continue;
         if (scheme->stages[stage] == LIKENESS)
             start(stage);
