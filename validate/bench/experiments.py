@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 Row = dict[str, Any]
 RATE = "columns_per_second"
 BEST = f"best_{RATE}"
+SCHEMES = ("gwd", "turbulence", "convection", "cloud")
 TABLES = {
     "lw_gas_table": "ecckd-1.0_lw_climate_fsck-32b_ckd-definition.nc",
     "sw_gas_table": "ecckd-1.4_sw_climate_rgb-32b_ckd-definition.nc",
@@ -149,8 +150,9 @@ RATES = (
     Case("radiation", "snapshot", cpu_columns=8192),
     Case("physics", "snapshot", cpu_columns=8192),
     Case("physics", "E3SM"),
+    Case("physics,surface", "E3SM"),
     Case("physics", "E3SM", 8192, cpu_columns=0),
-    *(Case(component, "globe") for component in ("gwd", "turbulence", "convection", "cloud")),
+    *(Case(component, "globe") for component in SCHEMES),
     Case("delta_eddington", "globe", 262144),
     Case("microphysics", "storms", 262144),
     Case("ocean_mixing", "ocean", 262144),
@@ -262,7 +264,7 @@ def derivatives(bench: Bench) -> Iterator[Row]:
     """The tangent and the adjoint for all inputs and results, in ordinary runs, on 137 levels: one core, or a GPU."""
     kinds = ["none", "tangent"] if bench.on_gpu else ["none", "tangent", "adjoint"]
     size: dict[str, Any] = {"columns": 65536} if bench.on_gpu else {"columns": 256, "threads": 1}
-    for component in dict.fromkeys(case.component for case in RATES if case.component != "delta_eddington"):
+    for component in ("radiation", "physics", *SCHEMES, "microphysics", "ocean_mixing"):
         try:
             rows = bench.sweep(component, sweep=f"derivative={','.join(3 * kinds)}", seconds=0.05, **size)
         except subprocess.CalledProcessError as error:
