@@ -1,6 +1,5 @@
 /* The growth of ice from the vapour, and so at the expense of droplets (the Wegener-Bergeron-Findeisen process). After
- * Rotstayn et al. (2000): A scheme for calculation of the liquid fraction in mixed-phase stratiform clouds in
- * large-scale models. */
+ * Rotstayn et al. (2000). */
 #ifndef KERNELS_CLOUD_ICE_GROWTH_H
 #define KERNELS_CLOUD_ICE_GROWTH_H
 

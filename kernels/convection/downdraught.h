@@ -1,5 +1,5 @@
-/* One bulk downdraught, driven by the evaporation of the plumes' precipitation. After Tiedtke (1989): A comprehensive
- * mass flux scheme for cumulus parameterization in large-scale models. It carries heat and vapour. */
+/* One bulk downdraught, driven by the evaporation of the plumes' precipitation. After Tiedtke (1989).
+ * It carries heat and vapour. */
 #ifndef KERNELS_CONVECTION_DOWNDRAUGHT_H
 #define KERNELS_CONVECTION_DOWNDRAUGHT_H
 

@@ -1,5 +1,5 @@
-/* Convection's memory, after Mapes and Neale (2011): Parameterizing convective organization to escape the entrainment
- * dilemma. Thermals and cold pools organize the clouds, and organized clouds are wider, so they entrain less. */
+/* Convection's memory, after Mapes and Neale (2011). Thermals and cold pools organize the clouds, and
+ * organized clouds are wider, so they entrain less. */
 #ifndef KERNELS_CONVECTION_ORGANIZATION_H
 #define KERNELS_CONVECTION_ORGANIZATION_H
 

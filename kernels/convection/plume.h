@@ -1,6 +1,5 @@
-/* One plume of the Relaxed Arakawa-Schubert scheme, in GEOS's form: its entrainment and its cloud work function.
- * Moorthi and Suarez (1992): Relaxed Arakawa-Schubert: a parameterization of moist convection for general
- * circulation models. */
+/* One plume of the Relaxed Arakawa-Schubert scheme (Moorthi and Suarez 1992), in GEOS's form: its entrainment and its
+ * cloud work function. */
 #ifndef KERNELS_CONVECTION_PLUME_H
 #define KERNELS_CONVECTION_PLUME_H
 
