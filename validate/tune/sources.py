@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from cases.table import CORE_MEASURES, MEASURES, Runner
+from cases.table import CASES, CORE_MEASURES, MEASURES, Runner
 
 from .fit import Aim, Array
 
@@ -23,10 +23,11 @@ OUTPUTS = (
 
 
 def run_cases(runner: Runner, cases: list[str], setups: list[str], members: Members) -> Values:
-    """The members are the columns of one run, so they share vector lanes."""
-    sweeps = " ".join(f"--sweep {name}={','.join(repr(member[name]) for member in members)}" for name in members[0])
+    """The members are the columns of one run, so they share vector lanes. A case keeps the options that it sets."""
 
     def run(case: str, setup: str) -> Path:
+        free = [name for name in members[0] if f"--set {name}=" not in CASES[case].flags]
+        sweeps = " ".join(f"--sweep {name}={','.join(repr(member[name]) for member in members)}" for name in free)
         outputs = OUTPUTS + ",flux_up_sw,flux_dn_sw" * (case == "dynamo")
         return runner.run(case, setup, f"--paired {sweeps} --outputs {outputs}")
 
