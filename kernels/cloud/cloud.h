@@ -65,8 +65,9 @@ KERNEL void collect_droplets(const CloudOptions *p, Layer *layer, Falling *falli
     real liquid = choose(layer->cloud.liquid > TRACE_WATER, layer->cloud.liquid, 0);
     real converted = autoconversion(p, droplet_radius_cubed(layer, liquid, droplet_number), dt);
     /* On average, half of what the layer itself converts falls through it. */
-    real collector = falling->rain + falling->snow + K(0.5) * implicit_loss(converted) * liquid * layer->mass;
-    real lost = liquid * collected_share(converted, accretion(p, collector, maximum(falling->area, layer->fraction)));
+    real rain = falling->rain + K(0.5) * implicit_loss(converted) * liquid * layer->mass;
+    real lost =
+        liquid * collected_share(converted, accretion(p, rain, falling->snow, maximum(falling->area, layer->fraction)));
 
     real frozen = choose(layer->temperature < FREEZING_POINT, lost, 0);
     layer->gain.liquid -= lost;
@@ -110,10 +111,10 @@ KERNEL real droplet_effective_radius(real radius_cubed)
 
 /* What radiation needs. */
 KERNEL void report_cloud(const CloudColumn *c, const CloudOptions *p, int k, const Layer *layer, Condensate left,
-                         real updraught_area, real droplet_number)
+                         real droplet_number)
 {
     real condensate = left.liquid + left.ice;
-    real fraction = interpolate(fraction_left(layer, condensate), spread(K(1)), clamp(updraught_area, 0, 1));
+    real fraction = fraction_left(layer, condensate);
     c->cloud_fraction[k] = choose(condensate > TRACE_WATER, minimum(fraction, 1), 0);
     if (is_bound(c->re_liquid)) {
         real radius = spread(LEAST_DROPLET_RADIUS);
@@ -173,7 +174,7 @@ KERNEL void cloud_precipitation(const CloudColumn *c, const CloudOptions *p, Ste
                      {c->q_liquid[k], c->q_ice[k]},
                      {c->liquid_gain[k], c->ice_gain[k]}};
         Layer layer = layer_after_condensation(c, k, &cell);
-        real updraught_area = c->convective_cloud_fraction[k], snow_from_above = falling.snow;
+        real snow_from_above = falling.snow;
 
         if (any((layer.cloud.ice > TRACE_WATER) | (falling.ice > 0)))
             settle_ice(p, &layer, &falling, step.dt);
@@ -186,7 +187,7 @@ KERNEL void cloud_precipitation(const CloudColumn *c, const CloudOptions *p, Ste
         }
 
         Condensate left = update_layer(c, k, &cell, &layer, &paths, per_second);
-        report_cloud(c, p, k, &layer, left, updraught_area, droplet_number);
+        report_cloud(c, p, k, &layer, left, droplet_number);
         report(c->q_snow, k, snow_in_air(p, K(0.5) * per_second * (snow_from_above + falling.snow), layer.density));
         report(c->rain_flux, k + 1, falling.rain * per_second);
         report(c->snow_flux, k + 1, (falling.snow + falling.ice) * per_second);

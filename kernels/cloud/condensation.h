@@ -31,6 +31,15 @@ KERNEL CloudPart combined(CloudPart a, CloudPart b)
     return sum;
 }
 
+/* The towers of deep convection. Their ice counts only once it reaches the anvil. */
+KERNEL CloudPart towers(const CloudOptions *p, real updraught_area, real temperature)
+{
+    real area = clamp(updraught_area, 0, 1);
+    CloudPart cloud = {minimum(p->tower_cloud_ratio * area, 1),
+                       area * p->tower_condensate * (1 - ice_share(temperature).value)};
+    return cloud;
+}
+
 KERNEL real beyond_trace(real water)
 {
     return choose(water > TRACE_WATER, water, 0);
@@ -94,11 +103,11 @@ KERNEL real homogeneous_freezing(const Cell *cell, real temperature)
 /* Ice grows, and droplets condense or evaporate beside it. Returns the area of all cloud. Anvil has the cell's ratio
  * of ice to liquid, and cumulus is too young to have ice. */
 KERNEL real form_cloud(const CloudOptions *p, Cell *cell, Saturations s, real critical, CloudPart anvil,
-                       CloudPart shallow, scalar dt)
+                       CloudPart cumulus, scalar dt)
 {
     real temperature = cell_temperature(cell), all_ice = cell_condensate(cell).ice;
     real anvil_ice = anvil.condensate * ratio(all_ice, maximum(cell_total_condensate(cell), K(1e-30)));
-    CloudPart convective = combined(anvil, shallow);
+    CloudPart convective = combined(anvil, cumulus);
     IceParts ice = {anvil_ice, maximum(all_ice - anvil_ice, 0)};
     Distribution d = distribution(cell, s, critical, convective, ice.large_scale);
     if (any((temperature < FREEZING_POINT) & (d.nucleated.fraction + ice.large_scale > 0))) {
@@ -127,16 +136,17 @@ KERNEL void cloud_condensation(const CloudColumn *c, const CloudOptions *p, Step
     real temperature = cell_temperature(&cell);
     CloudSaturation nucleation = nucleation_saturation(temperature, cell.pressure);
     CloudPart shallow = {clamp(c->shallow_cloud_fraction[k], 0, 1), maximum(c->shallow_cloud_condensate[k], 0)};
+    CloudPart cumulus = combined(shallow, towers(p, c->convective_cloud_fraction[k], temperature));
 
     real fraction = spread(K(0));
     CloudPart anvil = {fraction, fraction};
     mask humid = cell.vapour > WITHIN_ROUNDING * critical * nucleation.humidity;
-    if (any(humid | (cell_total_condensate(&cell) + shallow.fraction + shallow.condensate > 0))) {
+    if (any(humid | (cell_total_condensate(&cell) + cumulus.fraction + cumulus.condensate > 0))) {
         Saturations s = {nucleation, nucleation};
         if (any(temperature < FREEZING_POINT))
             s.least = least_saturation(temperature, cell.pressure);
         anvil = advance_anvil(c, p, step, &cell, s, critical);
-        fraction = form_cloud(p, &cell, s, critical, anvil, shallow, step.dt);
+        fraction = form_cloud(p, &cell, s, critical, anvil, cumulus, step.dt);
     }
 
     c->liquid_gain[k] = cell.gain.liquid;

@@ -55,10 +55,10 @@ KERNEL real autoconversion(const CloudOptions *p, real radius_cubed, scalar dt)
     return p->autoconversion_rate * dt * square(minimum(radius_cubed * per_volume, MOST_DROPLET_VOLUME));
 }
 
-/* The share of the liquid that `collector` [kg m-2] of rain and snow would sweep up as it falls through `area`. */
-KERNEL real accretion(const CloudOptions *p, real collector, real area)
+/* The share of the liquid that `rain` and `snow` [kg m-2] would sweep up as it falls through `area`. */
+KERNEL real accretion(const CloudOptions *p, real rain, real snow, real area)
 {
-    return minimum(ratio(p->accretion * collector, area), MOST_ACCRETION);
+    return minimum(ratio(fused(p->accretion, rain, p->riming * snow), area), MOST_ACCRETION);
 }
 
 /* The share that both remove in a backward Euler step. The share y that stays solves

@@ -21,6 +21,13 @@ KERNEL real inversion_strength(Layer lower, Layer upper)
     return upper.energy - lower.energy - FREE_STABILITY * (upper.z - lower.z);
 }
 
+/* The same, less the cooling by which dry air from above breaks up a cloud that it mixes into (Kawai et al. 2017). */
+KERNEL real entrainment_index(const TurbulenceOptions *p, Layer lower, Layer upper)
+{
+    real drying = LATENT_VAPORISATION / CP_AIR * maximum(lower.water - upper.water, 0);
+    return inversion_strength(lower, upper) - p->inversion_drying * drying;
+}
+
 /* The share of free air in the layer `split`, such that its mean static energy is kept. */
 KERNEL real free_share(Layer mixed, Layer split, Layer free)
 {
@@ -35,23 +42,40 @@ KERNEL real mean_square_depth(real mean, real width)
     return choose(mean > width, fused(K(1.0 / 3), square(width), square(mean)), ratio(cube(cloudy), 6 * width));
 }
 
-/* Air of the layer `mixed` forms adiabatic cloud up to the inversion. All of it is given to that layer, so that the
- * cooling at its top drives the mixed layer. */
-KERNEL CappedCloud capped_cloud(const TurbulenceOptions *p, Layer mixed, Layer split, Layer free, real lowest_water)
+/* How static energy [K m-1] and total water [m-1] fall with height. */
+typedef struct {
+    real energy, water;
+} Gradient;
+
+/* The rise of condensate with height, over that in well-mixed air. It is small in a layer of trade cumulus. */
+KERNEL real adiabatic_share(Condensation in, Gradient gradient)
+{
+    const scalar least = K(0.1); /* numerical floor */
+    return clamp(1 - ratio(condensate_change(in, gradient.energy, gradient.water), condensate_lapse(in)), least, 1);
+}
+
+/* Air of the layer `mixed` forms cloud up to the inversion, with the gradients that lie `under` it. Depths are those of
+ * adiabatic cloud with the same water at its top. All of the cloud is given to that layer, so that the cooling at its
+ * top drives the mixed layer. */
+KERNEL CappedCloud capped_cloud(const TurbulenceOptions *p, Layer mixed, Layer split, Layer free, Gradient under,
+                                real lowest_water)
 {
     Condensation in = condensation_in(mixed.air);
     real lapse = condensate_lapse(in);
     real saturated_middle =
         (condensate_of(mixed.air) + in.condensed * (mixed.air.vapour - in.saturation.value)) / lapse;
     real to_inversion = fused(K(0.5), mixed.thickness, (1 - free_share(mixed, split, free)) * split.thickness);
-    real depth = saturated_middle + to_inversion, depth_below = saturated_middle - K(0.5) * mixed.thickness;
+    real adiabatic = adiabatic_share(in, under);
+    real depth = fused(adiabatic, to_inversion, saturated_middle);
+    real depth_below = fused(K(-0.5) * adiabatic, mixed.thickness, saturated_middle);
     /* A decoupled sheet is patchy: cumulus feeds some of it with air from the ground. */
     real patchiness = p->sheet_variability * in.condensed * maximum(lowest_water - mixed.water, 0) / lapse;
     real width = clamp(patchiness, K(0.5) * BASE_SPREAD, WIDEST_SPREAD);
-    real path = K(0.5) * lapse * (mean_square_depth(depth, width) - mean_square_depth(depth_below, width)) -
-                condensate_of(split.air) * split.thickness;
+    real path =
+        ratio(K(0.5) * lapse, adiabatic) * (mean_square_depth(depth, width) - mean_square_depth(depth_below, width)) -
+        condensate_of(split.air) * split.thickness;
 
-    real capped = clamp(2 * inversion_strength(mixed, free) / p->capping_inversion - 1, 0, 1);
+    real capped = clamp(ratio(2 * entrainment_index(p, mixed, free), p->capping_inversion) - 1, 0, 1);
     CappedCloud cloud;
     cloud.fraction = capped * clamp(K(0.5) * (1 + depth / width), 0, 1);
     cloud.condensate = capped * maximum(path, 0) / mixed.thickness;

@@ -110,7 +110,7 @@ typedef struct {
 
 /* Keeps the cloud under the lowest inversion that caps stirred air. That air is `below`, and layer k is above it. */
 KERNEL void seek_inversion(const TurbulenceColumn *c, const TurbulenceOptions *p, CappedCloud *capped, int k,
-                           Layer below, Layer layer, mask stirred, real lowest_water)
+                           Layer below, Layer layer, mask stirred, Gradient under, real lowest_water)
 {
     mask here = stirred & (capped->level == 0) & (layer.z < p->highest_top) &
                 (layer.energy - below.energy > K(0.5) * LEAST_FREE_SHARE * p->capping_inversion);
@@ -121,7 +121,7 @@ KERNEL void seek_inversion(const TurbulenceColumn *c, const TurbulenceOptions *p
            (free_share(below, layer, above) > LEAST_FREE_SHARE);
     if (!any(here))
         return;
-    CappedCloud cloud = capped_cloud(p, below, layer, above, lowest_water);
+    CappedCloud cloud = capped_cloud(p, below, layer, above, under, lowest_water);
     capped->level = choose(here, (scalar)(k + 1), capped->level);
     capped->fraction = choose(here, cloud.fraction, capped->fraction);
     capped->condensate = choose(here, cloud.condensate, capped->condensate);
@@ -173,7 +173,8 @@ KERNEL MixedLayers find_mixed_layers(const TurbulenceColumn *c, const Turbulence
     MixedLayers found = {zero, crossed, zero, step.levels};
     CappedCloud capped = {zero, zero, zero};
     const real lowest_water = below.water;
-    real arrival = zero; /* from 0 to 1: whether the plume has entered the last layer */
+    Gradient under = {zero, zero}; /* across the base of the last layer */
+    real arrival = zero;           /* from 0 to 1: whether the plume has entered the last layer */
     c->z[lowest] = below.z;
     c->buoyancy_jump[0] = zero;
     report_plume(c, lowest, no_plume());
@@ -200,7 +201,10 @@ KERNEL MixedLayers find_mixed_layers(const TurbulenceColumn *c, const Turbulence
         real jump = ratio(-GRAVITY * warmth, layer.air.temperature);
         if (any(shear.open))
             shear = extend_shear_layer(c, p, surface, shear, k, jump, layer.z);
-        seek_inversion(c, p, &capped, k, below, layer, (arrival > 0) | (below.sheet > 0), lowest_water);
+        seek_inversion(c, p, &capped, k, below, layer, (arrival > 0) | (below.sheet > 0), under, lowest_water);
+        real per_distance = reciprocal(maximum(layer.z - below.z, THINNEST));
+        under.energy = energy_step * per_distance;
+        under.water = water_step * per_distance;
         arrival = minimum(effect.base.flux * (1 / FAINT_PLUME), 1);
         crossed = extend_cloud_layer(c, p, crossed, k, layer, below.sheet, jump, arrival * plume.production);
         found.cloud = stronger_cloud_layer(found.cloud, crossed);

@@ -11,7 +11,7 @@ MASS = THICKNESS / GRAVITY
 CRITICAL = 0.99
 QUIET = {
     **dict.fromkeys(("autoconversion_rate", "accretion", "ice_autoconversion_rate", "ice_fall_speed", "ice_nuclei"), 0),
-    **dict.fromkeys(("rain_evaporation", "snow_sublimation", "anvil_erosion", "outflow_erosion"), 0),
+    **dict.fromkeys(("rain_evaporation", "snow_sublimation", "anvil_erosion", "outflow_erosion", "riming"), 0),
     **dict.fromkeys(("critical_humidity_low", "critical_humidity_high"), CRITICAL),
     **dict.fromkeys(("melting_depth", "refreezing_depth"), 1e6),
     **dict.fromkeys(("anvil_lifetime", "freezing_time"), 1e7),
@@ -185,11 +185,17 @@ def test_condensate_with_no_history_has_the_area_of_xu_and_randall():
     assert out["cloud_fraction"] == close(0.8**0.25 * (1 - np.exp(-100 * 2e-4 / np.sqrt(0.2 * saturation(280)))))
 
 
-def test_anvil_cumulus_and_updraughts_overlap_at_random():
+def test_anvil_cumulus_and_towers_overlap_at_random():
     cumulus = {"shallow_cloud_fraction": 0.2, "shallow_cloud_condensate": 3e-5, "convective_cloud_fraction": 0.1}
-    out = step(anvil(280, 0.7, **cumulus))
-    assert out["cloud_fraction"] == close(1 - 0.6 * 0.8 * 0.9)
-    assert out["q_liquid"] == close(2.3e-4)
+    out = step(anvil(280, 0.7, **cumulus), tower_cloud_ratio=3, tower_condensate=5e-4)
+    assert out["cloud_fraction"] == close(1 - 0.6 * 0.8 * 0.7)
+    assert out["q_liquid"] == close(2.8e-4)
+
+
+@pytest.mark.parametrize(("temperature", "liquid_share"), [(280, 1), (254.15, 0.5), (235.2, 0)])
+def test_towers_lose_their_liquid_with_the_cold(temperature, liquid_share):
+    out = step(layer(temperature, 0.5, convective_cloud_fraction=0.02), tower_condensate=1e-3)
+    assert out["q_liquid"] == pytest.approx(2e-5 * liquid_share, rel=0.01, abs=1e-9)
 
 
 def test_the_distribution_lies_beside_the_cumulus():
@@ -226,6 +232,13 @@ def test_accretion():
     assert first == close(autoconversion(2e-3, 280) * 1e-3 * MASS * (1 + 3 * 1e-3 * MASS / 2 / 0.5), 5e-3)
     own = autoconversion(2e-4, 280, level=1) * 2e-4 * MASS
     assert second - first == close(own + 3 * (first + own / 2) * 2e-4 * MASS)
+
+
+def test_snow_collects_droplets_at_its_own_rate():
+    cloud = layer(270, level=1, q_liquid=2e-4)
+    out = step(layer(260, 1, "ice", q_ice=3e-4), cloud, ice_autoconversion_rate=1e-3, accretion=3, riming=10)
+    first, second = out["snow_flux"][1:]
+    assert first > 0 and second - first == close(10 * first * 2e-4 * MASS)
 
 
 @pytest.mark.parametrize("ice", [1e-5, 3e-4])

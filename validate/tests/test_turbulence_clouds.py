@@ -9,7 +9,12 @@ from test_turbulence_processes import NO_LOCAL, VIRTUAL, Column, capped, condens
 from colphys import saturation_humidity
 
 LATENT = LATENT_VAPORISATION / CP
-SHEET = {"turbulence.capping_inversion": 6, "turbulence.sheet_variability": 0, "turbulence.plume_area": 0}
+SHEET = {
+    "turbulence.capping_inversion": 6,
+    "turbulence.inversion_drying": 0,
+    "turbulence.sheet_variability": 0,
+    "turbulence.plume_area": 0,
+}
 NO_DECAY = {"turbulence.cumulus_decay": 0, "turbulence.cumulus_dry_decay": 0}
 PLUME = {"turbulence.plume_area": 0.1, "turbulence.plume_entrainment": 0.8, "turbulence.plume_drag": 1}
 
@@ -57,6 +62,12 @@ def test_the_sheet_fades_in_with_the_inversion(jump, cover):
     assert c.out["shallow_cloud_fraction"].max() == pytest.approx(cover, abs=0.03)
 
 
+def test_dry_air_above_weakens_the_inversion():
+    jump = 4.5 + 0.23 * LATENT * (0.0085 - 0.002) + 0.005 * 125
+    c = Column(deck(1000, jump)[0] | {"turbulence.inversion_drying": 0.23})
+    assert c.out["shallow_cloud_fraction"].max() == pytest.approx(0.5, abs=0.03)
+
+
 def test_air_that_nothing_stirs_forms_no_sheet():
     fields = deck(1120)[0]
     assert not Column(fields | {"cloud_fraction": 0 * fields["q"]}).out["shallow_cloud_fraction"].any()
@@ -77,6 +88,22 @@ def test_a_decoupled_sheet_is_patchy(surplus):
     assert c.out["shallow_cloud_fraction"][4] == pytest.approx((depths > 0).mean(), abs=0.02)
     expected = condensed * rise * squares.mean() / 2 / thickness
     assert c.out["shallow_cloud_condensate"][4] == pytest.approx(expected, rel=0.05, abs=1e-6)
+
+
+def test_a_stratified_layer_holds_the_cloud_of_its_own_profile():
+    """Water falls with height, so that the excess over saturation rises half as fast as in well-mixed air."""
+    fields = deck(1000, water=0.0075)[0]
+    temperature, pressure = fields["temperature"][0, 4], middles(fields["pressure_hl"])[0, 4]
+    mixed = Column(fields)
+    slope, condensed = condensation(temperature, pressure)
+    rise, thickness = slope * GRAVITY / CP, mixed.distance[4]
+    fields["q"][0, 5:] += rise / 2 * thickness
+    middle = fields["q_liquid"][0, 4] + condensed * (fields["q"][0, 4] - saturation_humidity(temperature, pressure, 0))
+    z, offset = np.meshgrid(thickness * np.linspace(-0.5, 0.5, 501), np.linspace(-50, 50, 101))
+    for share, column in (1, mixed), (0.5, Column(fields)):
+        expected = np.maximum(middle + condensed * rise * (share * z + offset), 0).mean()
+        assert column.out["shallow_cloud_condensate"][4] == pytest.approx(expected, rel=0.05)
+    assert Column(fields).out["shallow_cloud_condensate"][4] < 0.8 * mixed.out["shallow_cloud_condensate"][4]
 
 
 def cooled_top(stable_below=0):
