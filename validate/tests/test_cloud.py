@@ -154,10 +154,12 @@ def stratocumulus(levels):
 
 @pytest.mark.parametrize("levels", [7, 60])
 def test_stratocumulus_is_overcast_with_light_drizzle(levels):
-    out = compute("cloud", stratocumulus(levels), 60, steps=1, outputs=["rain_flux", "re_liquid"])
+    droplets = 100  # cm-3
+    options = {"cloud.droplet_number_sea": 1e6 * droplets}
+    out = compute("cloud", stratocumulus(levels), 60, steps=1, outputs=["rain_flux", "re_liquid"], options=options)
     assert out["cloud_fraction"].max() > 0.99
     assert 0.1 < out["liquid_water_path"] < 0.2
-    observed = 0.37 * (1000 * out["liquid_water_path"][0] / 100) ** 1.75  # mm/day, Comstock et al. (2004)
+    observed = 0.37 * (1000 * out["liquid_water_path"][0] / droplets) ** 1.75  # mm/day, Comstock et al. (2004)
     assert observed / 2 < out["rain_flux"].max() * DAY < observed * 2
     assert 9e-6 < out["re_liquid"].max() < 15e-6
 
