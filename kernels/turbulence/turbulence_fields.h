@@ -137,7 +137,7 @@ enum { TILE_LAW_ROWS = 10, SURFACE_ROWS = 8 }; /* the numbers in a TileLaw and i
     X(surface_entrainment, 0.1, "1", 0, 1, "Entrainment buoyancy flux over the greatest below it") \
     X(shear_entrainment, 0.8, "1", 0, 10, "Entrainment buoyancy flux over u*^3 / z") \
     X(cloud_top_mixing, 0.85, "1", 0, 10, "Factor on the diffusivity that is driven from cloud top") \
-    X(cloud_top_entrainment, 0.76, "1", 0, 2, "Entrainment buoyancy flux over that of cloud-top cooling") \
+    X(cloud_top_entrainment, 0.73, "1", 0, 2, "Entrainment buoyancy flux over that of cloud-top cooling") \
     X(penetrative_entrainment, 0.44, "1", 0, 2, "Further entrainment at cloud top, over the plume's greatest buoyancy flux") \
     X(capping_inversion, 1, "K", 0.1, 1000, "Inversion that holds a full sheet of cloud; half of it holds none") \
     X(sheet_variability, 0.9, "1", 0, 2, "Spread of water in that sheet, over its deficit against the lowest layer") \

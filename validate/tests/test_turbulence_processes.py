@@ -162,6 +162,7 @@ def test_cloud_top_profile_reaches_down_to_stable_air(base):
         | NO_FLUXES
         | NO_LOCAL
         | {"heating_rate_lw": -60 * rate, "heating_rate_sw": 20 * rate, "turbulence.surface_mixing": 0}
+        | {"turbulence.cloud_top_deficit": 0.5}
     )
     top, k = 2 * c.z[10] - c.z_hl[10], 9
     flux = 40 * GRAVITY * R_DRY / (CP * middles(fields["pressure_hl"])[0, 10])
