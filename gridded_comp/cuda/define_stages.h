@@ -116,6 +116,13 @@ KERNEL int slot_of_warp()
     return __shfl_sync(~0U, (int)threadIdx.y, 0);
 }
 
+/* Another tile's check may refuse at any moment. The slots of a block share their sums, so they must leave as one. */
+template <Work work> KERNEL bool finds_refusal(const Launch &launch)
+{
+    const bool refused = launch.verdict->is_refused();
+    return work == PER_CHUNK ? __syncthreads_or(refused) : refused;
+}
+
 /* The grid's x runs over columns, and its y over items; for chunks, the block's y does.
  * After a refused input, a stage does nothing. */
 template <auto kernel, Work work, class Column, class Options>
@@ -125,7 +132,7 @@ KERNEL void run_stage(const Column &column, const Options &options, Step step, c
     step.item = work == PER_CHUNK ? step.slot : (int)blockIdx.y;
     if constexpr (work == PER_CELL && !HAS_TANGENTS)
         check_cell((const Input *)&column, step.item, launch, limits);
-    else if (launch.verdict->is_refused())
+    else if (finds_refusal<work>(launch))
         return;
     if constexpr (work == ESTIMATE) {
         real estimate = kernel(&column, &options, step);
