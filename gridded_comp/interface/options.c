@@ -40,7 +40,7 @@ static const colphys_option runner_options[] = {
      .maximum = 1e7},
     {"pin_host_arrays", "1 pins bound host arrays once, for faster transfers. Unbind an array before you free it", "", "",
      "0", .kind = COLPHYS_INTEGER, .maximum = 1},
-    {"split_spectrum", "0 gives each column one GPU thread, instead of one for each spectral chunk or layer", "", "", "1",
+    {"split_spectrum", "0 gives each column one GPU thread, instead of several that share its spectrum or layers", "", "", "1",
      .kind = COLPHYS_INTEGER, .maximum = 1},
     {"group_columns", "1 puts columns of like cloud and sunlight side by side, which speeds up radiation", "", "", "1",
      .kind = COLPHYS_INTEGER, .maximum = 1},

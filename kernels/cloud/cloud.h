@@ -167,7 +167,7 @@ KERNEL void cloud_precipitation(const CloudColumn *c, const CloudOptions *p, Ste
 
     for (int k = 0; k < step.levels; k++) {
         look_ahead(k + 1, step.levels, c->pressure_hl + 1, c->temperature, c->q, c->q_liquid, c->q_ice, c->liquid_gain,
-                   c->ice_gain, c->cloud_fraction, c->convective_cloud_fraction);
+                   c->ice_gain, c->cloud_fraction);
         Cell cell = {layer_pressure(c->pressure_hl, k),
                      c->temperature[k],
                      c->q[k],
