@@ -34,7 +34,7 @@ def aquaplanet(tmp_path_factory):
 def test_the_fixers_close_budgets_that_the_core_does_not(aquaplanet):
     for member in report(aquaplanet)["scores"]:
         assert abs(member["energy_imbalance"]) < 0.05 < abs(member["energy_fixer"])
-        assert abs(member["water_imbalance"]) < 0.005 < abs(member["water_fixer"])
+        assert abs(member["water_imbalance"]) < min(0.005, abs(member["water_fixer"]) / 10)
 
 
 def test_each_member_has_its_own_settings(aquaplanet):
@@ -88,9 +88,12 @@ def test_bad_flags_are_named_and_cost_no_earlier_run(aquaplanet, tmp_path, capsy
 
 def test_the_earth_keeps_the_continents_of_its_file(data):
     terrain = xr.load_dataset(data / "climate/t63_terrain.nc").transpose("lon", "lat")
-    earth = planets.Earth(SimpleNamespace(lon=terrain.lon.values, lat=terrain.lat.values), data)
+    sphere = SimpleNamespace(lon=terrain.lon.values, lat=terrain.lat.values, interfaces=np.linspace(0, 1, 9))
+    earth = planets.Earth(sphere, data)
     assert earth.fixed["land_fraction"] == pytest.approx(terrain.lsm.values, abs=1e-5)
     assert earth.orography == pytest.approx(terrain.orog.values, abs=0.1)
+    visible = earth.fixed["aerosol_optical_depth_sw"][..., 0].sum(-1).mean(0)
+    assert 0.11 < np.average(visible, weights=np.cos(np.radians(sphere.lat))) < 0.17  # satellites and models span this
 
 
 def test_regridding_keeps_the_mean_and_the_place():

@@ -94,5 +94,6 @@ def test_grad_through_ten_steps_of_an_aquaplanet():
         return jax.lax.scan(one, start, jnp.arange(10))[1][-1]
 
     both = jax.jit(jax.value_and_grad(last_latent_heat_flux))
-    (less, _), (_, gradient), (more, _) = (both(REAL.type(value)) for value in (1.16, 1.2, 1.24))
-    assert gradient == pytest.approx(float(more - less) / 0.08, 0.03) and gradient > 0.1
+    values, gradients = zip(*(both(REAL.type(value)) for value in np.linspace(1.16, 1.24, 9)), strict=True)
+    slope = np.median(np.diff(values)) / 0.01  # the median passes over a jump, where one column crosses a threshold
+    assert gradients[4] == pytest.approx(slope, 0.03) and gradients[4] > 0.1
